@@ -1,0 +1,30 @@
+"""The `surrogate` command: its subcommands, and what all of them share."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from surrogate.errors import SurrogateError
+
+app = typer.Typer(
+    help="Prove what is true of a margin loss, audit code against it, and grade assignments.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name in ("check", "derive", "verify", "audit", "course"):
+    try:
+        app.add_typer(import_module(f"surrogate.cli.{_name}").app)
+    except ModuleNotFoundError:
+        continue
+
+
+def main() -> None:
+    """Run a command. Bad input exits with status 2 and one message."""
+    try:
+        app(prog_name="surrogate")
+    except SurrogateError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

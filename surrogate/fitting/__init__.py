@@ -1,0 +1,1 @@
+"""Certified fits of a linear classifier."""

@@ -1,0 +1,1 @@
+"""Text to SymPy, and SymPy to text or LaTeX. Nothing here proves anything."""

@@ -1,0 +1,1 @@
+"""What is true of a loss: verdicts, derivations and checked steps."""
