@@ -1,1 +1,96 @@
-"""The pytest plugin."""
+"""The pytest plugin: ties tests to claims, and closes the run with what each established.
+
+pytest loads this module in every project where the package is installed. So it imports only
+pytest and the standard library, and it touches only the tests that carry one of its markers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from surrogate.errors import SurrogateError
+from surrogate.plugin import checks
+from surrogate.plugin.evidence import Effect, effect, interesting, proved, random_generator
+from surrogate.plugin.losses import every_loss, loss_parameters, refuse_bad_losses
+from surrogate.plugin.summary import Summary
+
+__all__ = ["Effect", "effect", "every_loss", "interesting", "proved", "random_generator"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("surrogate", "claims about margin losses")
+    group.addoption(
+        "--claims-json",
+        metavar="FILE",
+        help="write each claim, with its checks and what they established, to FILE",
+    )
+    group.addoption(
+        "--claims-profile",
+        choices=list(checks.PROFILES),
+        default="quick",
+        help="examples for each property of a claim: "
+        + ", ".join(f"{name} {examples}" for name, examples in checks.PROFILES.items())
+        + " (default: quick)",
+    )
+    group.addoption(
+        "--claims-loss",
+        metavar="FORMULA",
+        action="append",
+        help="also run the general theorems on this loss; may be repeated, and shortened to --loss",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
+    """Offer --loss last of all, since a machine-learning project may have one of its own."""
+    yield
+    _, unknown = parser.parse_known_and_unknown_args(args)
+    if any(argument.partition("=")[0] == "--loss" for argument in unknown):
+        parser.getgroup("surrogate").addoption(
+            "--loss", dest="claims_loss", metavar="FORMULA", action="append", help="--claims-loss"
+        )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "claim(id, refutes=None): the test checks the claim with this id. `refutes` gives the "
+        "loose statement to which the test is a counterexample.",
+    )
+    config.addinivalue_line(
+        "markers", "claim_losses(*hypotheses): set by surrogate.plugin.every_loss."
+    )
+    if formulas := config.getoption("claims_loss"):
+        refuse_bad_losses(formulas)
+    config.pluginmanager.register(checks, "surrogate-checks")
+    if not hasattr(config, "workerinput"):  # pytest-xdist's workers leave the summary to their boss
+        config.pluginmanager.register(Summary(_json_path(config)), "surrogate-summary")
+
+
+def _json_path(config: pytest.Config) -> Path | None:
+    """Where the JSON goes. A hopeless path is refused now, not after a long run."""
+    name = config.getoption("claims_json")
+    if name is None:
+        return None
+    path = config.invocation_params.dir / Path(name).expanduser()
+    if path.is_dir() or not path.parent.is_dir() or path.suffix == ".py":
+        raise pytest.UsageError(
+            f"--claims-json is {name!r}, but it must name the JSON file to write, in a folder "
+            "that exists. Try --claims-json claims.json."
+        )
+    return path
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marks := list(metafunc.definition.iter_markers("claim_losses")):
+        hypotheses = [hypothesis for mark in marks for hypothesis in mark.args]
+        try:
+            losses = loss_parameters(hypotheses, metafunc.config.getoption("claims_loss") or [])
+        except (SurrogateError, KeyError) as error:
+            pytest.fail(f"every_loss on {metafunc.definition.name}: {error}", pytrace=False)
+        metafunc.parametrize("loss", losses)

@@ -1,0 +1,66 @@
+"""Running a theorem on each loss that meets its hypotheses, as decided by the prover."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from surrogate.errors import SurrogateError
+
+if TYPE_CHECKING:
+    from surrogate.losses.loss import Loss
+
+
+def every_loss(*hypotheses: str) -> pytest.MarkDecorator:
+    """Run a test once for each `loss` of the catalogue, or of `--loss`, with these properties.
+
+    Each hypothesis is the name of a property, such as "convex", or its negation, "not convex".
+    """
+    return pytest.mark.claim_losses(*hypotheses)
+
+
+def refuse_bad_losses(formulas: Sequence[str]) -> None:
+    """Stop before any test runs if one of the user's losses is unreadable or undefined."""
+    from surrogate.losses.loss import as_loss
+
+    for formula in formulas:
+        try:
+            _ = as_loss(formula).shape
+        except SurrogateError as error:
+            raise pytest.UsageError(f"--loss {formula!r}: {error}") from None
+
+
+def unmet(loss: Loss, hypotheses: Sequence[str]) -> tuple[str, bool] | None:
+    """The first hypothesis that is not proved, in words, and whether it was left undecided."""
+    from surrogate.theory.report import check
+
+    for hypothesis in hypotheses:
+        name = hypothesis.removeprefix("not ")
+        verdict = check(loss)[name]
+        if verdict.status != ("proved" if name == hypothesis else "refuted"):
+            why = f'needs "{hypothesis}", but {name} is {verdict.status}: {verdict.reason}'
+            return why, verdict.status == "unknown"
+    return None
+
+
+def loss_parameters(hypotheses: Sequence[str], formulas: Sequence[str]) -> list[Any]:
+    """One test case for each loss to which the theorem applies.
+
+    A catalogue loss that is known to fail a hypothesis is left out. An undecided one, or one of
+    the user's own, is skipped with the reason, so that it does not go missing unnoticed.
+    """
+    from surrogate.losses.catalogue import CATALOGUE
+    from surrogate.losses.loss import as_loss
+
+    parameters = []
+    for name in dict.fromkeys([*CATALOGUE, *formulas]):
+        loss = as_loss(name)
+        match unmet(loss, hypotheses):
+            case None:
+                parameters.append(pytest.param(loss, id=name))
+            case (why, undecided) if undecided or name in formulas:
+                skip = pytest.mark.skip(reason=f"{name}: the theorem {why}")
+                parameters.append(pytest.param(loss, id=name, marks=skip))
+    return parameters

@@ -1,0 +1,171 @@
+"""The closing table of claims, and the same facts as JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from surrogate.errors import SurrogateError
+from surrogate.files import replace_file
+
+Check = dict[str, Any]
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _interval(mean: float, half_width: float) -> str:
+    """Round both numbers at the second significant digit of the half-width."""
+    digits = max(0, 1 - math.floor(math.log10(half_width))) if half_width else 2
+    return f"{mean:+.{digits}f} ± {half_width:.{digits}f}"
+
+
+def status_of(checks: list[Check]) -> str:
+    """A claim passes if a check of it passed and none failed."""
+    outcomes = {check["outcome"] for check in checks}
+    return next((worst for worst in ("failed", "passed") if worst in outcomes), "skipped")
+
+
+def established(checks: list[Check]) -> list[str]:
+    """What the checks that passed have shown, in words."""
+    passed = [check for check in checks if check["outcome"] == "passed"]
+    direct = [check for check in passed if not check["refutes"]]
+    findings = []
+    if steps := sum(check["steps"] for check in direct if check["kind"] == "proof"):
+        findings.append(f"proved in {_count(steps, 'step')}")
+    if examples := sum(check["examples"] for check in direct):
+        findings.append(f"held on {_count(examples, 'example')}")
+    if worked := sum(check["kind"] == "example" for check in direct):
+        findings.append(_count(worked, "worked case"))
+    if len(direct) < len(passed):
+        findings.append("loose form refuted")
+    for found in (found for check in passed for found in check["effects"]):
+        findings.append(f"{found['label']}: {_interval(found['mean'], found['half_width'])}")
+    return findings
+
+
+def _details(checks: list[Check], verbose: bool) -> Iterator[str]:
+    """The lines of one claim: the findings, then each effect, failure and reason for a skip."""
+    findings = established(checks)
+    effects = sum(len(check["effects"]) for check in checks if check["outcome"] == "passed")
+    split = len(findings) - effects
+    if split:
+        yield "; ".join(findings[:split])
+    yield from findings[split:]
+    yield from dict.fromkeys(
+        f"failed: {check['test'].partition('::')[2].partition('[')[0]}"
+        if check["outcome"] == "failed"
+        else f"skipped: {check['reason']}"
+        for check in checks
+        if check["outcome"] != "passed"
+    )
+    if verbose:
+        yield from dict.fromkeys(
+            f"false: {c['refutes']}" for c in checks if c["refutes"] and c["outcome"] == "passed"
+        )
+        shares: dict[tuple[str, float], list[float]] = {}
+        for check in checks:
+            for case in check["cases"] if check["examples"] else ():
+                key = case["label"], case["at_least"]
+                shares.setdefault(key, []).append(case["count"] / check["examples"])
+        for (label, at_least), seen in shares.items():
+            yield f"{label}: {min(seen):.0%} of examples (at least {at_least:.0%} required)"
+
+
+class Summary:
+    """Gathers the reports of a run, in the one process that sees them all."""
+
+    def __init__(self, json_path: Path | None) -> None:
+        self.json_path = json_path
+        self.json_error: str | None = None
+        self.checks: dict[str, dict[str, Check]] = {}  # test -> claim -> check
+        self.places: dict[str, tuple[str, int, str]] = {}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        for claim, evidence in getattr(report, "surrogate_claims", {}).items():
+            unfinished = {**evidence, "outcome": "skipped", "reason": "the test did not finish"}
+            self.checks.setdefault(report.nodeid, {}).setdefault(claim, unfinished).update(evidence)
+            self.places[report.nodeid] = report.fspath, report.location[1] or 0, report.nodeid
+        # The report of a crashed worker carries no evidence, but it still fails its claims.
+        for check in self.checks.get(report.nodeid, {}).values():
+            if check["outcome"] == "failed":
+                continue
+            if report.failed:
+                check.update(outcome="failed", reason=None)
+            elif report.skipped:
+                why = (
+                    report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected to fail"
+                )
+                check.update(outcome="skipped", reason=why.removeprefix("Skipped: "))
+            elif report.when == "call":
+                check.update(outcome="passed", reason=None)
+
+    def claims(self) -> dict[str, list[Check]]:
+        """The checks of each claim, in the order of the source, however they were run."""
+        claims: dict[str, list[Check]] = {}
+        for test in sorted(self.checks, key=self.places.__getitem__):
+            for claim, check in self.checks[test].items():
+                claims.setdefault(claim, []).append(check)
+        return claims
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.json_path is None or session.config.getoption("collectonly"):
+            return
+        document = {
+            claim: {
+                "passed": status_of(checks) == "passed",
+                "status": status_of(checks),
+                "established": established(checks),
+                "checks": checks,
+            }
+            for claim, checks in self.claims().items()
+        }
+        try:
+            replace_file(self.json_path, json.dumps(document, indent=2, allow_nan=False) + "\n")
+        except SurrogateError as error:
+            self.json_error = str(error)
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
+        if claims := self.claims():
+            terminalreporter.section("claims")
+            self._write_table(terminalreporter, claims, config)
+        if self.json_error:
+            terminalreporter.line(f"--claims-json: {self.json_error}", red=True)
+
+    def _write_table(self, out: Any, claims: dict[str, list[Check]], config: pytest.Config) -> None:
+        left = max(map(len, claims)) + len("  skipped  ")
+        columns = config.get_terminal_writer().fullwidth
+        stacked = columns - left < 30  # too narrow for a third column
+        indent = " " * (2 if stacked else left)
+        for claim, checks in claims.items():
+            status = status_of(checks)
+            colour = {"passed": "green", "failed": "red", "skipped": "yellow"}[status]
+            out.write(claim.ljust(left - len("skipped  ")))
+            word = status.upper() if status == "failed" else status
+            out.write(word.ljust(len("skipped  ")), **{colour: True})
+            lines = [
+                line
+                for detail in _details(checks, config.get_verbosity() > 0)
+                for line in textwrap.wrap(detail, columns - len(indent), subsequent_indent="  ")
+            ]
+            for number, line in enumerate(lines):
+                start = "" if number == 0 and not stacked else "\n" + indent
+                out.write(start + _printable(line))
+            out.write("\n")
+        statuses = [status_of(checks) for checks in claims.values()]
+        out.write(f"{statuses.count('passed')} of {_count(len(claims), 'claim')} passed\n")
+
+
+def _printable(text: str) -> str:
+    """Spell ± in ASCII for a console that lacks it. pytest escapes any other character."""
+    encoding = getattr(sys.stdout, "encoding", None) or "ascii"
+    return text if "±".encode(encoding, "ignore") else text.replace("±", "+/-")
