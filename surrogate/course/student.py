@@ -1,0 +1,260 @@
+"""A student's functions, called as if they were local while they run in another process."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import psutil
+
+from surrogate.course.sandbox import MEMORY, Confinement, launch
+from surrogate.course.worker import Message, decode, encode
+from surrogate.errors import SurrogateError
+
+POLL = 0.05
+LONGEST_REPLY = 2**22
+IMPORT_SECONDS = 30.0
+STATEMENT_SECONDS = 5.0
+LOADING_SECONDS = 60.0
+
+
+class Stopped(BaseException):
+    """The student's process hung, crashed or took too much memory.
+
+    It is no `Exception`, so that a search for the smallest failing input ends at once.
+    """
+
+    def __init__(self, kind: str, what: str) -> None:
+        super().__init__(what)
+        self.kind = kind
+        self.arguments: Sequence[Any] = ()
+
+
+def _out_of_memory() -> Stopped:
+    return Stopped("uses too much memory", f"needed more than {MEMORY // 2**20} MB of memory")
+
+
+def _crashed() -> Stopped:
+    return Stopped("crashes or exits", "crashed Python or made it exit")
+
+
+@dataclass
+class Budget:
+    """Seconds spent computing or asleep. Waiting for a free processor costs nothing."""
+
+    seconds: float
+    spent: float = 0.0
+
+
+class Interpreter:
+    """One run of the worker, watched for time and memory."""
+
+    def __init__(self, confinement: Confinement) -> None:
+        self._cleanup = stack = ExitStack()
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        self._process = launch(confinement, scratch, subprocess.DEVNULL)
+        self._talker = stack.enter_context(ThreadPoolExecutor(1))
+        self._family = [psutil.Process(self._process.pid)]
+        self._cpu, self._checked = 0.0, 0.0
+        try:
+            self.ask(None, Budget(IMPORT_SECONDS))
+        except BaseException as error:
+            self.close()
+            if isinstance(error, Stopped):
+                raise SurrogateError("Python did not start for the student's code.") from None
+            raise
+
+    def ask(self, request: Message | None, budget: Budget) -> Message:
+        """Send a request and wait for the reply, charging the time to a budget."""
+        pending = self._talker.submit(self._exchange, request)
+        waited = 0.0
+        while not wait([pending], POLL).done:
+            waited += POLL
+            self._charge(budget, POLL)
+            if waited > 100 * budget.seconds:
+                raise Stopped("too slow", "did not finish")
+        if time.monotonic() > self._checked + POLL:
+            self._charge(budget, 0.0)
+        try:
+            reply = json.loads(pending.result())
+        except (OSError, ValueError, RecursionError):
+            raise _crashed() from None
+        if not isinstance(reply, dict):
+            raise _crashed()
+        return reply
+
+    def close(self) -> None:
+        for member in self._members():
+            with suppress(psutil.Error):
+                member.kill()
+        self._process.wait()
+        self._cleanup.close()
+        with suppress(OSError):
+            self._process.__exit__(None, None, None)
+
+    def _exchange(self, request: Message | None) -> bytes:
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        if request is not None:
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+        line = self._process.stdout.readline(LONGEST_REPLY)
+        if len(line) == LONGEST_REPLY:
+            raise Stopped("returns too much", "returned megabytes of data")
+        return line
+
+    def _members(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            self._family[1:] = self._family[0].children(recursive=True)
+        return self._family
+
+    def _charge(self, budget: Budget, waited: float) -> None:
+        cpu, memory, running = 0.0, 0, False
+        for member in self._members():
+            with suppress(psutil.Error), member.oneshot():
+                cpu += sum(member.cpu_times()[:4])
+                memory += member.memory_info().rss
+                running |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        used = max(cpu - self._cpu, 0.0)
+        if sys.platform == "win32":  # There every process that is alive counts as running.
+            running = used > 0
+        budget.spent += used if running else max(used, waited)
+        self._cpu, self._checked = cpu, time.monotonic()
+        if memory > MEMORY * 1.1:  # The margin is for shared libraries.
+            raise _out_of_memory()
+        if budget.spent > budget.seconds:
+            raise Stopped("too slow", f"did not finish within {budget.seconds:g} s")
+
+
+class Student:
+    """A loaded submission. It is loaded again after its process had to be stopped.
+
+    Top-level statements run one at a time, and those that fail are left out, so that a fault
+    costs only the functions that depend on it. `skipped` says what was left out, and why.
+    """
+
+    def __init__(
+        self, cells: Sequence[tuple[str, str]], helpers: Mapping[str, str], confinement: Confinement
+    ) -> None:
+        self._opening = {"do": "open", "cells": cells, "helpers": dict(helpers)}
+        self._confinement = confinement
+        self._interpreter: Interpreter | None = None
+        self._unloadable: Stopped | None = None
+        self.skipped: dict[int, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._interpreter is not None:
+            self._interpreter.close()
+            self._interpreter = None
+
+    def function(self, name: str, seconds: float) -> Callable[..., Any] | None:
+        """A stand-in for one function, with `seconds` for all its calls, or None if it is missing.
+
+        It writes changed arrays back to the caller's, and raises the student's exceptions as
+        plain `Exception`s. A callable argument stays here, and is called back over the pipe.
+        """
+        self._load()
+        budget = Budget(seconds)
+        if self._ask({"do": "defines", "name": name}, budget).get("value") is not True:
+            return None
+
+        def proxy(*arguments: Any) -> Any:
+            try:
+                return self._call(name, arguments, budget)
+            except Stopped as stop:
+                stop.arguments = arguments
+                self.close()
+                raise
+
+        proxy.__name__ = proxy.__qualname__ = name
+        return proxy
+
+    def _call(self, name: str, arguments: Sequence[Any], budget: Budget) -> Any:
+        sent = [{"callback": True} if callable(each) else encode(each) for each in arguments]
+        reply = self._ask({"do": "call", "name": name, "arguments": sent}, budget)
+        while "callback" in reply:
+            try:
+                answer = {"value": encode(arguments[reply["callback"]](*decode(reply["value"])))}
+            except Exception as error:
+                answer = {"error": str(error)}
+            reply = self._ask(answer, budget)
+        if "error" in reply:
+            raise Exception(printable(str(reply["error"])))
+        try:
+            for index, data in reply["changed"]:
+                _overwrite(arguments[index], decode(data))
+            return decode(reply["value"])
+        except Exception:
+            raise _crashed() from None
+
+    def _ask(self, request: Message, budget: Budget) -> Message:
+        try:
+            if self._interpreter is None:
+                raise _crashed()
+            reply = self._interpreter.ask(request, budget)
+            if reply.get("memory"):
+                raise _out_of_memory()
+        except Stopped:
+            self.close()
+            raise
+        return reply
+
+    def _load(self) -> None:
+        total, patience = Budget(LOADING_SECONDS), STATEMENT_SECONDS
+        while self._interpreter is None:
+            if self._unloadable:
+                raise self._unloadable
+            self._interpreter = Interpreter(self._confinement)
+            opened = self._ask(self._opening, total)
+            if "error" in opened:
+                self.skipped[-1] = printable(f"the file is not Python: {opened['error']}")
+            for index, (place, is_import) in enumerate(decode(opened.get("value")) or []):
+                if index in self.skipped:
+                    continue
+                budget = Budget(IMPORT_SECONDS if is_import else patience)
+                try:
+                    if error := self._ask({"do": "run", "index": index}, budget).get("error"):
+                        error = str(error).removesuffix(f" ({place})")
+                        self.skipped[index] = printable(f"{place}: {error}")
+                except Stopped as stop:
+                    self.skipped[index] = f"{place}: it {stop}"
+                    # Later statements are likely to run into the same loop.
+                    patience = STATEMENT_SECONDS / 5
+                    total.spent += 1.0
+                total.spent += budget.spent
+                if total.spent > total.seconds:
+                    self._unloadable = Stopped(
+                        "too slow", "is in a file that takes too long to load"
+                    )
+                    self.close()
+                if self._interpreter is None:
+                    break
+
+
+def _overwrite(original: Any, changed: Any) -> None:
+    """Repeat in our copy of an argument what the student's function did to theirs."""
+    if isinstance(original, np.ndarray) and original.shape != changed.shape:
+        original.resize(changed.shape, refcheck=False)
+    original[... if isinstance(original, np.ndarray) else slice(None)] = changed
+
+
+def printable(text: str) -> str:
+    """A student's text on one short line, with nothing that a terminal would obey.
+
+    >>> printable("a\\x1b[2Jb\\n  c")
+    'a [2Jb c'
+    """
+    return " ".join("".join(c if c.isprintable() else " " for c in text[:400]).split())
