@@ -27,6 +27,8 @@ from .theory.bayes import psi as psi
 from .theory.duality import conjugate as conjugate
 from .theory.duality import prox as prox
 from .theory.report import Report as Report
-from .theory.report import Verdict as Verdict
 from .theory.report import check as check
+from .theory.signs import prove_sign as prove_sign
 from .theory.steps import Derivation as Derivation
+from .theory.steps import StepError as StepError
+from .theory.verdicts import Verdict as Verdict

@@ -1,11 +1,10 @@
 """The `surrogate` command: its subcommands, and what all of them share."""
 
-import sys
 from importlib import import_module
 
 import typer
 
-from surrogate.errors import SurrogateError
+from surrogate.cli.console import terminal
 
 app = typer.Typer(
     help="Prove what is true of a margin loss, audit code against it, and grade assignments.",
@@ -22,9 +21,5 @@ for _name in ("check", "derive", "verify", "audit", "course"):
 
 
 def main() -> None:
-    """Run a command. Bad input exits with status 2 and one message."""
-    try:
+    with terminal():
         app(prog_name="surrogate")
-    except SurrogateError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)

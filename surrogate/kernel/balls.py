@@ -1,0 +1,101 @@
+"""Rigorous enclosures of terms, by Arb's ball arithmetic."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from flint import arb, arb_series, ctx, fmpq
+
+from surrogate.kernel.terms import ONE, UNIT, Atom, Term
+
+
+class Implicit(Atom):
+    """A constant that is known by an equation which it solves."""
+
+    def enclose(self, bits: int) -> arb:
+        raise NotImplementedError
+
+    def side(self, constant: Term) -> int:
+        """The sign of this constant minus another."""
+        raise NotImplementedError
+
+
+def ball(term: Term, bits: int, x: arb | fmpq | None = None) -> arb:
+    """A ball that holds the term's value at every point of x. It may be infinitely wide."""
+    if x is None:
+        return _constant(term, bits)
+    with ctx.workprec(bits):
+        return _evaluator(arb(x), bits)(term)
+
+
+def taylor(term: Term, bits: int, x: arb, length: int) -> list[arb]:
+    """Balls that hold f⁽ᵏ⁾/k! at every point of x, for k < length."""
+    cap, ctx.cap = ctx.cap, length
+    try:
+        with ctx.workprec(bits):
+            series = arb_series([0], length) + _evaluator(arb_series([x, 1], length), bits)(term)
+    except (ValueError, ZeroDivisionError):
+        return [arb("nan")] * length
+    finally:
+        ctx.cap = cap
+    return [series[k] if k < series.prec else arb("nan") for k in range(length)]
+
+
+def ball_sign(value: arb) -> int:
+    """1 or −1 if the whole ball has that sign, otherwise 0."""
+    return 1 if value > 0 else -1 if value < 0 else 0
+
+
+@lru_cache(maxsize=1 << 13)
+def _constant(term: Term, bits: int) -> arb:
+    with ctx.workprec(bits):
+        return _evaluator(None, bits)(term)
+
+
+def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
+    """Evaluates terms at a ball or a power series x, finding each atom once."""
+    known: dict[Atom, Any] = {}
+
+    def evaluate(term: Term) -> Any:
+        result = arb(0)
+        for monomial, c in term.ordered:
+            value = evaluate(monomial.exponent).exp() * arb(c) if monomial.exponent else arb(c)
+            for a, e in monomial.powers.items():
+                if a not in known:
+                    known[a] = of_atom(a)
+                if e < 0 and isinstance(known[a], arb) and known[a].contains(0):
+                    return arb("nan")
+                if e.denominator == 1:
+                    value = value * _whole_power(known[a], int(e))
+                else:
+                    value = value * known[a] ** (arb(e.numerator) / e.denominator)
+            result = result + value
+        return result
+
+    def of_atom(a: Atom) -> Any:
+        if isinstance(a, Implicit):
+            return a.enclose(bits)
+        if a.kind in ("x", "pi"):
+            return x if a.kind == "x" else arb.pi()
+        inner = evaluate(a.argument)
+        if a.kind == "base":
+            return inner
+        if a.kind != "log":
+            return getattr(inner, a.kind)()
+        if isinstance(inner, arb_series):
+            return (inner if inner[0] > 0 else -inner).log()
+        if a.argument.parts.get(UNIT) == 1 and inner > 0:
+            return evaluate(a.argument - ONE).log1p()
+        return abs(inner).log()
+
+    return evaluate
+
+
+def _whole_power(value: Any, n: int) -> Any:
+    """By products, which unlike Arb's general power allow a ball that holds 0."""
+    if n < 0:
+        return 1 / _whole_power(value, -n)
+    if n == 1:
+        return value
+    half = _whole_power(value, n // 2)
+    return half * half * value if n % 2 else half * half

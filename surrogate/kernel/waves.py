@@ -1,0 +1,57 @@
+"""Periodic terms: one period shows all that they do."""
+
+from functools import reduce
+
+from flint import fmpq
+
+from surrogate.kernel.budget import UndecidedError
+from surrogate.kernel.functions import power, sign
+from surrogate.kernel.points import Point, between, compare
+from surrogate.kernel.terms import PI, Term
+
+
+def period(term: Term) -> Term | None:
+    """A period of a term in which x occurs only in sin and cos of commensurate lines."""
+    speeds = _speeds(term)
+    if not speeds:
+        return None
+    inverse = power(speeds[0], -1)
+    ratios = [(speed * inverse).rational for speed in speeds]
+    if any(ratio is None for ratio in ratios):
+        return None
+    return PI * inverse * (2 * sign(inverse) / reduce(fmpq.gcd, ratios))
+
+
+def _speeds(term: Term) -> list[Term] | None:
+    """The slope of each line under a sin or cos, or None if x occurs anywhere else."""
+    speeds: list[Term] = []
+    for monomial, _ in term.ordered:
+        inner = [monomial.exponent]
+        for a in monomial.powers:
+            line = a.argument.polynomial if a.kind in ("sin", "cos") and a.varies else None
+            if a.kind == "x":
+                return None
+            if line and len(line) == 2 and sign(line[1]):
+                speeds.append(line[1])
+            elif a.varies:
+                inner.append(a.argument)
+        for part in inner:
+            if (found := _speeds(part)) is None:
+                return None
+            speeds += found
+    return speeds
+
+
+def window(term: Term, lo: Point, hi: Point) -> tuple[Term, Term]:
+    """A part of (lo, hi) that is longer than a period of the term."""
+    if (length := period(term)) is None:
+        raise UndecidedError("the term is not periodic")
+    half = between(length * fmpq(1, 2), length)
+    width = half * 2
+    if compare(lo, -half) <= 0 <= compare(hi, half):
+        return -half, half
+    if isinstance(lo, Term) and compare(lo + width, hi) <= 0:
+        return lo, lo + width
+    if isinstance(hi, Term) and compare(lo, hi - width) <= 0:
+        return hi - width, hi
+    raise UndecidedError("the interval is shorter than a period")

@@ -1,0 +1,21 @@
+"""The guide that searches: for each goal of the kernel, the steps worth trying, best first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from surrogate.kernel.calibration import Calibration
+from surrogate.kernel.further import About
+from surrogate.kernel.prover import Prover, Question, Step
+from surrogate.search import charts, extremes, probabilities, witnesses
+
+_QUESTIONS = {"sign": charts.steps, "dip": extremes.dip_steps, "infimum": extremes.infimum_steps}
+
+
+def search(prover: Prover, goal: Any) -> Iterator[Step]:
+    if isinstance(goal, Question):
+        return _QUESTIONS[goal.kind](goal)
+    if isinstance(goal, Calibration):
+        return probabilities.calibration_steps(goal)
+    if isinstance(goal, About):
+        return probabilities.loss_steps(goal)
+    return witnesses.steps(goal)
