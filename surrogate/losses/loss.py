@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import sympy
@@ -19,13 +19,13 @@ from surrogate.formulas.printing import latex, plain
 from surrogate.formulas.symbols import m
 from surrogate.formulas.trees import substitute
 from surrogate.losses.catalogue import CATALOGUE
+from surrogate.search.shapes import Shape, analyse, shape_of
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
     from surrogate.losses.evaluation import Evaluator
-    from surrogate.search.shapes import Shape
 
 LossLike: TypeAlias = "Loss | str | Expr"
 
@@ -49,6 +49,7 @@ class Loss:
     assumption: Boolean
     parameters: tuple[Symbol, ...]
     _name: str | None
+    _evaluators: dict[int, Evaluator]
 
     def __init__(self, formula: LossLike, assume: str | Boolean | None = None) -> None:
         assumption, name = _read_assumption(assume), None
@@ -66,25 +67,29 @@ class Loss:
     def _define(self, expr: Expr, assumption: Boolean, name: str | None) -> None:
         assumption = _bearing_on(expr, assumption)
         parameters = tuple(sorted(assumption.free_symbols, key=str))
-        vars(self).update(expr=expr, assumption=assumption, parameters=parameters, _name=name)
+        vars(self).update(expr=expr, assumption=assumption, parameters=parameters)
+        vars(self).update(_name=name, _evaluators={})
+        if not parameters:
+            analyse(expr)  # raises where the formula is undefined
 
     @property
     def name(self) -> str:
         """The catalogue name that it was given by, or else its formula."""
         return self._name or plain(self.expr)
 
-    @cached_property
+    @property
     def shape(self) -> Shape:
         """The analytic pieces of the loss, and the points between them."""
-        from surrogate.search.shapes import shape_of
+        self._require_values()
+        return shape_of(self.expr)
 
+    def _require_values(self) -> None:
         if self.parameters:
             first = self.parameters[0]
             raise SurrogateError(
                 f"The loss {self} has free parameters ({', '.join(map(str, self.parameters))}), but "
                 f"this needs their values; fix them with loss.at({first}=...) or --set {first}=VALUE."
             )
-        return shape_of(self.expr)
 
     def at(self, /, **values: float | str | Expr) -> Loss:
         """Fix some parameters. A float stands for the decimal that it prints as.
@@ -119,7 +124,7 @@ class Loss:
     def __call__(self, margin: ArrayLike) -> NDArray[np.float64]: ...
     def __call__(self, margin: Any) -> Any:
         """φ(m), elementwise, in double precision. At ±inf it is the limit."""
-        return self._value(margin)
+        return self._evaluator(0)(margin)
 
     @overload
     def subgradient(self, margin: float) -> float: ...
@@ -127,7 +132,7 @@ class Loss:
     def subgradient(self, margin: ArrayLike) -> NDArray[np.float64]: ...
     def subgradient(self, margin: Any) -> Any:
         """φ′(m), elementwise. At a kink or jump, the slope nearest 0 between the one-sided ones."""
-        return self._slope(margin)
+        return self._evaluator(1)(margin)
 
     @overload
     def curvature(self, margin: float) -> float: ...
@@ -135,7 +140,7 @@ class Loss:
     def curvature(self, margin: ArrayLike) -> NDArray[np.float64]: ...
     def curvature(self, margin: Any) -> Any:
         """φ″(m) within a piece, elementwise. Where two pieces meet, that of the right-hand one."""
-        return self._curvature(margin)
+        return self._evaluator(2)(margin)
 
     def subdifferential(self, point: float | str | Expr) -> sympy.Set:
         """The exact set of slopes s with φ′(point−) ≤ s ≤ φ′(point+).
@@ -161,13 +166,12 @@ class Loss:
         return Basic.__new__(sympy.Interval, left, right, *map(S, unbounded))
 
     def _evaluator(self, order: int) -> Evaluator:
-        from surrogate.losses.evaluation import Evaluator  # loads NumPy
+        if order not in self._evaluators:
+            from surrogate.losses.evaluation import Evaluator  # loads NumPy
 
-        return Evaluator(self.shape, order)
-
-    _value = cached_property(lambda self: self._evaluator(0))
-    _slope = cached_property(lambda self: self._evaluator(1))
-    _curvature = cached_property(lambda self: self._evaluator(2))
+            self._require_values()
+            self._evaluators[order] = Evaluator(analyse(self.expr), order)
+        return self._evaluators[order]
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A Loss is immutable; make a new one instead of setting {name}.")
@@ -297,7 +301,6 @@ def _decided(node: Basic) -> Basic:
 def _sign(constant: Expr) -> int:
     if constant.is_Rational:
         return int(sympy.sign(constant))
-    from surrogate.search.shapes import shape_of
 
     ball = shape_of(constant).enclose(0)
     return int(ball > 0) - int(ball < 0)
