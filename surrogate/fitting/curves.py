@@ -1,0 +1,196 @@
+"""A convex loss in floats, as the solvers see it: pieces that meet at breaks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from surrogate.fitting.data import Array, Indices, Mask
+from surrogate.losses.loss import Loss
+
+ROUNDOFF = 2.0**-53
+"""The largest relative error of one floating-point operation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(ABC):
+    """A convex function, bounded below. Break j lies between piece j and piece j + 1."""
+
+    breaks: Array
+    """Never empty: a loss of one piece is cut in two."""
+    left: Array
+    right: Array
+    """The slopes on either side of each break."""
+    sharp: Mask
+    """The breaks that can hold a margin in place: kinks, and points of infinite curvature."""
+    straight: Mask
+    """The pieces that are linear."""
+    floor: float
+    """A lower bound on the loss, within rounding of its infimum."""
+    bottom: float
+    """A margin that minimises the loss, or ±inf if it falls for ever in that direction."""
+
+    @cached_property
+    def ends(self) -> Array:
+        """Piece k runs from ``ends[k]`` to ``ends[k + 1]``."""
+        return np.concatenate([[-np.inf], self.breaks, [np.inf]])
+
+    @cached_property
+    def slopes(self) -> Array:
+        """The slope of each straight piece."""
+        return np.append(self.left, self.right[-1])
+
+    @cached_property
+    def smooth(self) -> bool:
+        """Whether Newton's method can work on the loss as it stands."""
+        return not self.sharp.any()
+
+    @cached_property
+    def has_straight(self) -> bool:
+        """Whether any piece is linear. If none is, the optimal margins are unique."""
+        return bool(self.straight.any())
+
+    @cached_property
+    def reach(self) -> float:
+        """The size of a typical margin."""
+        return float(np.abs(self.breaks).max()) or 1.0
+
+    @cached_property
+    def steepness(self) -> float:
+        """The size of a typical slope."""
+        return float(np.abs(self.jet(np.array([-0.1, 0.1]) * self.reach)[1]).max()) or 1.0
+
+    @cached_property
+    def limits(self) -> Array:
+        """The least and greatest margin, then slope, of piece 0, break 0, piece 1, and so on."""
+        margins = self.ends.repeat(2)[1:-1]
+        slopes = np.concatenate([[-np.inf], np.ravel([self.left, self.right], "F"), [np.inf]])
+        return np.array([margins[:-1], margins[1:], slopes[:-1], slopes[1:]])
+
+    @cached_property
+    def least_at_zero(self) -> bool:
+        """Whether the margin 0 minimises the loss, so that there is nothing to learn."""
+        return bool(self.value(np.zeros(1))[0] <= self.floor) and abs(self.bottom) < np.inf
+
+    def locate(self, margins: Array) -> Indices:
+        """The piece of each margin. A break counts with the piece on its right."""
+        return self.breaks.searchsorted(margins, "right")
+
+    @abstractmethod
+    def value(self, margins: Array) -> Array:
+        """φ(m)."""
+
+    @abstractmethod
+    def jet(self, margins: Array) -> tuple[Array, Array, Array]:
+        """φ(m), a subgradient, and the curvature."""
+
+    @abstractmethod
+    def within(self, pieces: Indices, origins: Array, offsets: Array) -> tuple[Array, Array]:
+        """The slope and curvature of the given pieces at origin + offset."""
+
+    @abstractmethod
+    def support(self, rates: Array | None, margins: Array) -> tuple[Array, Array, Array]:
+        """Lines below the loss: (a, t, h) such that φ(m) ≥ h - a·(m - t) for every m.
+
+        Each a is the given rate where the loss has a slope -rate near that margin, and otherwise
+        another rate that it does have. None asks for the tangents at the margins.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class Spline(Curve):
+    """A curve whose pieces are all linear or quadratic."""
+
+    table: Array
+    """For each piece its lowest point, and the value, slope and curvature there.
+
+    Expanded about that point, no two terms of a piece cancel.
+    """
+
+    def value(self, margins: Array) -> Array:
+        return self.jet(margins)[0]
+
+    def jet(self, margins: Array) -> tuple[Array, Array, Array]:
+        columns = self.table.take(self.locate(margins), axis=1)
+        offset, curvature = margins - columns[0], columns[3]
+        slope = columns[2] + curvature * offset
+        return columns[1] + 0.5 * offset * (columns[2] + slope), slope, curvature
+
+    def within(self, pieces: Indices, origins: Array, offsets: Array) -> tuple[Array, Array]:
+        columns = self.table.take(pieces, axis=1)
+        return columns[2] + columns[3] * ((origins - columns[0]) + offsets), columns[3]
+
+    @cached_property
+    def _inverse_slope(self) -> tuple[Array, Array]:
+        return np.maximum.accumulate(self.limits[2, 1:]), self.limits[0, 1:]
+
+    def support(self, rates: Array | None, margins: Array) -> tuple[Array, Array, Array]:
+        wanted = self.jet(margins)[1] if rates is None else -rates
+        slopes, points = self._inverse_slope
+        first, last = self.table[3, 0], self.table[3, -1]
+        if not first:
+            wanted = np.maximum(wanted, slopes[0])
+        if not last:
+            wanted = np.minimum(wanted, slopes[-1])
+        at = np.interp(wanted, slopes, points)
+        if first:
+            at += np.minimum(wanted - slopes[0], 0) / first
+        if last:
+            at += np.maximum(wanted - slopes[-1], 0) / last
+        height = self.value(at)
+        if self._steepest:  # Rounding moved the point of contact along a parabola.
+            height -= (wanted != 0) * self._steepest * (8 * ROUNDOFF * at) ** 2
+        return -wanted, at, height
+
+    @cached_property
+    def _steepest(self) -> float:
+        return float(self.table[3].max())
+
+
+@dataclass(frozen=True, eq=False)
+class Analytic(Curve):
+    """Any other curve. The loss evaluates itself."""
+
+    loss: Loss
+
+    def value(self, margins: Array) -> Array:
+        return np.asarray(self.loss(margins))
+
+    def jet(self, margins: Array) -> tuple[Array, Array, Array]:
+        return self.value(margins), *self._derivatives(margins)
+
+    def _derivatives(self, margins: Array) -> tuple[Array, Array]:
+        curvature = np.maximum(self.loss.curvature(margins), 0)
+        return np.asarray(self.loss.subgradient(margins)), curvature
+
+    def within(self, pieces: Indices, origins: Array, offsets: Array) -> tuple[Array, Array]:
+        inset = 4 * ROUNDOFF * np.abs(self.breaks) + 1e-100
+        lowest = np.append(-np.inf, self.breaks + inset)[pieces]
+        highest = np.append(self.breaks - inset, np.inf)[pieces]
+        return self._derivatives(np.minimum(np.maximum(origins + offsets, lowest), highest))
+
+    def support(self, rates: Array | None, margins: Array) -> tuple[Array, Array, Array]:
+        height, slope = np.array(self.value(margins)), np.asarray(self.loss.subgradient(margins))
+        found, at = -slope, margins.copy()
+        if rates is None:
+            return found, at, height
+        # A line of slope -rate touches the loss between two points whose slopes bracket its own.
+        # The tangent at either point says how far below that point the line may have to be.
+        rows = np.flatnonzero(rates != found)
+        for width in (1e-15, 1e-13, 1e-10, 1e-7, 1e-5, 1e-3):
+            if not rows.size:
+                break
+            near, rate = margins[rows], rates[rows]
+            miss = slope[rows] + rate
+            far = near - np.copysign(width * np.maximum(np.abs(near), 1), miss)
+            far_miss = self.loss.subgradient(far) + rate
+            bracketed = np.sign(miss) != np.sign(far_miss)
+            use_far = np.abs(far_miss) < np.abs(miss)
+            drop = np.minimum(np.abs(miss), np.abs(far_miss)) * np.abs(far - near)
+            lowered = np.where(use_far, self.value(far), height[rows]) - drop
+            done = rows[bracketed]
+            at[done] = np.where(use_far, far, near)[bracketed]
+            height[done], found[done] = lowered[bracketed], rate[bracketed]
+            rows = rows[~bracketed]
+        return found, at, height

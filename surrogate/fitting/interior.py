@@ -1,0 +1,206 @@
+"""A primal-dual interior point method for any convex loss.
+
+A margin is cut into one part for each piece of the loss, and a barrier keeps each part inside its
+piece. Convexity makes the parts fill up in order, so their losses add up to the loss. The method
+thus meets only analytic functions, whatever happens at the breaks. Under L1 a coefficient is cut
+in the same way, at the kink of |β|.
+
+Margins and coefficients are both called items here. The price of a margin is its multiplier αᵢ.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from surrogate.fitting.curves import Spline
+from surrogate.fitting.data import Array
+from surrogate.fitting.linear import factorise
+from surrogate.fitting.polish import Pattern, polish
+from surrogate.fitting.problem import Problem, Solution, equilibrate
+
+
+def interior(problem: Problem, *, careful: bool) -> Iterator[Solution]:
+    """Yield a solution whenever one can be polished from the iterate, and the late iterates too."""
+    problem, scale = equilibrate(problem)
+    state, previous = _Iterate(problem, careful), None
+    floor = problem.curve.floor * problem.weight.sum()
+    stalls = 0
+    for _ in range(300 if careful else 60):
+        state.linearise()
+        length = state.advance()
+        theta, alpha = state.theta, state.price[: state.n]
+        size = problem.weight.dot(problem.curve.value(problem.A.dot(theta))) - floor
+        gap = state.barrier * state.slacks / (size + problem.penalty(theta) + 1e-30)
+        if gap < 0.3:
+            pattern = state.pattern()
+            key = pattern.places.tobytes() + pattern.signs.tobytes()
+            if key == previous or gap < 1e-3:
+                polished = polish(problem, pattern, theta, alpha)
+                if polished.settled:
+                    yield polished._replace(theta=polished.theta * scale)
+            previous = key
+        stalls = stalls + 1 if length < 1e-3 or gap < 1e-15 else 0
+        finished = stalls > 3 or not 1e-250 < state.barrier < 1e100
+        if gap < 1e-10 or finished:
+            kept = (state.pattern().signs != 0) | (not problem.has_l1)
+            kept[0] = True
+            yield Solution(theta * kept * scale, alpha / problem.weight, settled=False)
+        if finished:
+            return
+
+
+class _Step(NamedTuple):
+    theta: Array
+    price: Array
+    pairs: Array
+
+
+class _Iterate:
+    """The state of the method.
+
+    Each break of each item has two slacks: its distances from the parts on its left and its right.
+    ``pairs`` holds the slacks and then their multipliers. The slacks come in three runs: those left
+    of every break, those right of the last break, and those right of the other breaks. The first
+    two runs have one slack for each part, and stand for the parts.
+    """
+
+    def __init__(self, problem: Problem, careful: bool) -> None:
+        self.problem, self.careful = problem, careful
+        curve, (n, p) = problem.curve, problem.A.shape
+        d, k = (p - 1) * problem.has_l1, len(curve.breaks)
+        self.n, self.d, self.half = n, d, k * n + d
+        self.slacks, self.parts = 2 * self.half, self.half + n + d
+        self.middle = slice(n, k * n) if k > 1 else None
+        items = np.arange(n + d)
+        self.owner = np.concatenate([items[:n]] * (k - 1) + [items, items])
+        self.side = np.ones(self.parts)
+        self.side[: self.half] = -1
+        self.of_rows = (self.owner < n).nonzero()[0]
+        self.pieces = np.arange(k + 1).repeat(n)
+        self.origins = curve.breaks.take(self.pieces, mode="clip")
+        self.weights = np.concatenate([problem.weight] * (k + 1))
+        self.base = (items < n) * curve.breaks[-1]
+        self.cost = np.concatenate((np.zeros(n), problem.l1[1 : d + 1]))[self.owner]
+        self.at_origin = self._measure(np.zeros(self.parts)) if isinstance(curve, Spline) else None
+
+        self.theta, self.price = np.zeros(p), np.zeros(n + d)
+        slack = np.empty(self.slacks)
+        slack[: self.parts] = curve.reach / np.maximum(2 * self.cost, 1)
+        if self.middle:
+            slack[self.middle] = slack[self.parts :] = np.diff(curve.breaks).repeat(n) / 2
+        start = (curve.breaks[0] + curve.breaks[-1]) / 2  # Make the parts add up to the margin 0.
+        slack[:n] += max(start, 0)
+        slack[self.half : self.half + n] += max(-start, 0)
+        self.barrier = curve.reach / 2
+        self.pairs = np.concatenate((slack, self.barrier / slack))
+
+    def _measure(self, parts: Array) -> tuple[Array, Array]:
+        """The first and second derivative of the objective in each part."""
+        rows, side = self.of_rows, self.side[self.of_rows]
+        slope, curvature = self.problem.curve.within(self.pieces, self.origins, side * parts[rows])
+        first, second = self.cost.copy(), np.zeros(self.parts)
+        first[rows], second[rows] = side * slope * self.weights, curvature * self.weights
+        return first, second
+
+    def linearise(self) -> None:
+        """Factor the Newton system, and find by how much each equation fails."""
+        problem, n, theta, price = self.problem, self.n, self.theta, self.price
+        parts = self.pairs[: self.parts]
+        if self.at_origin is None:
+            self.first, self.second = self._measure(parts)
+        else:
+            self.second = self.at_origin[1]
+            self.first = self.at_origin[0] + self.second * parts
+        self.ratio = self.pairs[self.slacks :] / self.pairs[: self.slacks]
+        stiffness = self.ratio[: self.parts] + self.second
+        if self.middle:
+            stiffness[self.middle] += self.ratio[self.parts :]
+        self.response = self.side / stiffness
+        self.give = give = np.bincount(self.owner, self.response * self.side)
+        self.force = -self.first - self.side * price.take(self.owner)
+        self.shortfall = self.base + np.bincount(self.owner, self.side * parts)
+        self.shortfall[:n] -= problem.A.dot(theta)
+        self.imbalance = price[:n].dot(problem.A) - problem.l2 * theta
+        columns = problem.l2
+        if self.d:
+            self.shortfall[n:] -= theta[1:]
+            self.imbalance[1:] += price[n:]
+            columns = columns.copy()
+            columns[1:] += 1 / give[n:]
+        self.solve = factorise(problem.A, give[:n], columns, self.careful)
+
+    def _direction(self, aim: Array | None) -> _Step:
+        """Newton's step towards slack × multiplier = aim, or 0 if there is no aim."""
+        n, slacks, force = self.n, self.slacks, self.force
+        if aim is not None:
+            push = aim / self.pairs[:slacks]
+            force = force + push[: self.parts]
+            if self.middle:
+                force[self.middle] -= push[self.parts :]
+        drift = force * self.response
+        b = np.bincount(self.owner, drift) + self.shortfall
+        if self.d:
+            c = self.imbalance.copy()
+            c[1:] += b[n:] / self.give[n:]
+            theta, price = self.solve(b[:n], c)
+            # Of the two equations that give these prices, this one has no cancellation.
+            own = (self.problem.l2 * theta - self.imbalance - price.dot(self.problem.A))[1:]
+            price = np.concatenate((price, own))
+        else:
+            theta, price = self.solve(b, self.imbalance)
+        move = drift * self.side - self.response * price.take(self.owner)
+        if self.middle:
+            move = np.concatenate((move, -move[self.middle]))
+        loss = self.pairs[slacks:] + self.ratio * move
+        return _Step(theta, price, np.concatenate((move, -loss if aim is None else push - loss)))
+
+    def advance(self) -> float:
+        """Take one step of Mehrotra's predictor-corrector method, and return its length."""
+        pairs, slacks = self.pairs, self.slacks
+        affine = self._direction(None).pairs
+        self.trend = affine / pairs
+        ahead = pairs + affine / max(-self.trend.min(), 1.0)
+        share = (ahead[:slacks].dot(ahead[slacks:]) / slacks / self.barrier) ** 3
+        aim = -affine[:slacks] * affine[slacks:]
+        if self.at_origin is None:
+            # The barrier must not fade faster than Newton's method can follow the curves.
+            bend = self.second.dot(affine[: self.parts] ** 2) / slacks / self.barrier
+            share, aim = max(share, min(0.1 * bend, 0.9), 0.02), 0 * aim
+        elif self.careful:
+            share, aim = max(share, 0.02), aim / max(-self.trend.min(), 1.0) ** 2
+        step = self._direction(aim + min(share, 1.0) * self.barrier)
+        length = 1 / max(-(step.pairs / pairs).min() / (0.95 if self.careful else 0.995), 1.0)
+        if self.at_origin is None:
+            length = self._trusted(step, length)
+        self.theta = self.theta + length * step.theta
+        self.price = self.price + length * step.price
+        self.pairs = pairs = pairs + length * step.pairs
+        self.barrier = pairs[:slacks].dot(pairs[slacks:]) / slacks
+        return float(length)
+
+    def _trusted(self, step: _Step, length: float) -> float:
+        """Shorten a step until the loss bends along it not much more than the model says."""
+        move = step.pairs[: self.parts]
+        model = self.second.dot(move**2) + self.ratio.dot(step.pairs[: self.slacks] ** 2)
+        model += self.problem.l2.dot(step.theta**2) + 1e-14 * np.abs(self.first).dot(np.abs(move))
+        for _ in range(30):
+            first = self._measure(self.pairs[: self.parts] + length * move)[0]
+            if (first - self.first).dot(move) <= 1.5 * model:
+                break
+            length /= 2
+        return length
+
+    def pattern(self) -> Pattern:
+        """Where each item is heading. A slack that falls faster than its multiplier will vanish."""
+        n, half, parts, slacks = self.n, self.half, self.parts, self.slacks
+        vanishing, slack = self.trend[:slacks] < self.trend[slacks:], self.pairs[:slacks]
+        left = slack[:half] * ~vanishing[:half]
+        right = slack[half:] * ~vanishing[half:]
+        if self.middle:
+            right = np.roll(right, slacks - parts)
+        sides = np.sign(right - left)
+        places = (sides[: half - self.d].reshape(-1, n) + 1).sum(axis=0).astype(np.intp)
+        signs = np.zeros(len(self.theta))
+        signs[1 : self.d + 1] = sides[half - self.d :]
+        return Pattern(places, signs)

@@ -1,0 +1,129 @@
+"""Choose among equally good solutions: exact zeros, a vertex, and the middle intercept."""
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf
+
+from surrogate.fitting.data import Array, Mask
+from surrogate.fitting.problem import Problem, Solution
+
+NEAR = 1e-11
+"""A margin this close to a break, relative to the loss's reach, is on it."""
+
+
+def break_ties(problem: Problem, solution: Solution) -> Solution:
+    """The solution that a fit reports. No step here raises the objective by more than rounding."""
+    theta, rates, settled = solution
+    theta = _without_noise(problem, theta, rates)
+    if not problem.has_l2 and (problem.has_l1 or problem.curve.has_straight):
+        theta = _vertex(problem, theta)
+    if problem.curve.has_straight:
+        theta = _middle_intercept(problem, theta)
+    return Solution(theta, rates, settled)
+
+
+def _without_noise(problem: Problem, theta: Array, rates: Array | None) -> Array:
+    """Zero each coefficient that shows neither in the margins nor in the optimality conditions."""
+    A, reach = problem.A, problem.curve.reach
+    size = np.abs(theta)
+    # One row is enough to clear nearly every coefficient, without a pass over the data.
+    suspects = ((size * np.abs(A[-1] - A[0] / 3) < 1e-13 * reach) & (size > 0)).nonzero()[0]
+    if not len(suspects):
+        return theta
+    if rates is None:
+        rates = problem.curve.jet(A.dot(theta))[1]
+    columns, theta = np.abs(A[:, suspects]), theta.copy()
+    unseen = size[suspects] * columns.max(axis=0) < 2e-14 * reach
+    unfelt = (problem.l2 * size)[suspects] <= 2e-14 * (problem.weight * np.abs(rates)).dot(columns)
+    theta[suspects[unseen & unfelt]] = 0
+    return theta
+
+
+def _vertex(problem: Problem, theta: Array) -> Array:
+    """Slide along directions in which the objective is linear, until none is left.
+
+    Each slide ends where a coefficient reaches zero or a margin reaches a break. The columns of the
+    nonzero coefficients end up independent, so there are at most rank(centred X) of them.
+    """
+    curve, kept = problem.curve, (theta != 0) | (not problem.has_l1)
+    kept[0] = True
+    columns = kept.nonzero()[0]
+    A, point = problem.A if kept.all() else problem.A[:, columns], theta[columns]
+    margins = A.dot(point)
+    pieces, fixed = curve.locate(margins), np.ones(len(A), dtype=bool)
+    if curve.has_straight:
+        near = NEAR * curve.reach
+        fixed = curve.locate(margins - near) != curve.locate(margins + near)
+        fixed |= ~curve.straight[pieces]
+    rows = fixed.nonzero()[0]
+    if _independent(A[rows[:: 1 + len(rows) // (4 * len(columns))]]):
+        return theta
+    scale = np.maximum(np.abs(A).max(axis=0), 1e-300)
+    directions = _null_space(A[rows] / scale)
+    signs = np.sign(point) * (problem.l1[columns] > 0)
+    gradient = (problem.weight * curve.slopes[pieces] * ~fixed).dot(A) + problem.l1[columns] * signs
+    while len(directions):
+        step = np.where(np.abs(directions[0]) > 1e-13, directions[0], 0) / scale
+        step *= -1 if gradient.dot(step) > 0 else 1
+        change = A.dot(step)
+        change[fixed | (np.abs(change) < 1e-11)] = 0
+        for turn in (1, -1):
+            ends = curve.ends[pieces + (turn * change > 0)]
+            to_break = np.where(change != 0, (ends - margins) / (turn * change), np.inf)
+            to_zero = np.where(turn * signs * step < 0, -point / (turn * step), np.inf)
+            length = turn * min(to_break.min(), to_zero.min())
+            if np.isfinite(length):
+                break
+        else:
+            directions = directions[1:]
+            continue
+        point, margins = point + length * step, margins + length * change
+        if to_zero.min() <= to_break.min():
+            column = to_zero.argmin()
+            point[column], signs[column], kept[columns[column]] = 0, 0, False
+            directions = _eliminate(directions, directions[:, column])
+        else:
+            row = to_break.argmin()
+            fixed[row] = True
+            directions = _eliminate(directions, directions.dot(A[row] / scale))
+    theta = theta.copy()
+    theta[columns] = point
+    return _without_noise(problem, theta * kept, np.zeros(len(A)))
+
+
+def _independent(A: Array) -> bool:
+    """Whether the columns are independent by a wide margin."""
+    if len(A) < A.shape[1]:
+        return False
+    matrix = A.T.dot(A)
+    factor, failed = dpotrf(matrix.T, 1, 0)
+    return not failed and bool((factor.diagonal() ** 2 / matrix.diagonal()).min() > 1e-9)
+
+
+def _null_space(A: Array) -> Array:
+    """Orthonormal rows that span the vectors which A sends to zero."""
+    if not len(A):
+        return np.eye(A.shape[1])
+    _, values, vectors = np.linalg.svd(np.linalg.qr(A, "r"))
+    return vectors[np.count_nonzero(values > 1e-12 * max(values[0], 1)) :]
+
+
+def _eliminate(directions: Array, effect: Array) -> Array:
+    """One direction fewer, spanning those combinations that have no effect."""
+    pivot = np.abs(effect).argmax()
+    rest: Mask = np.arange(len(effect)) != pivot
+    combined = directions[rest] - np.outer(effect[rest] / effect[pivot], directions[pivot])
+    return np.asarray(combined / np.abs(combined).max(axis=1, keepdims=True))
+
+
+def _middle_intercept(problem: Problem, theta: Array) -> Array:
+    """The objective is flat in θ₀ while every margin is on a straight piece and their pulls cancel."""
+    curve, y, margins = problem.curve, problem.A[:, 0], problem.A.dot(theta)
+    nudge, shift = y * (NEAR * curve.reach), 0.0
+    for turn in (1, -1):
+        pieces = curve.locate(margins + turn * nudge)
+        pulls = problem.weight * curve.slopes[pieces]
+        if abs(pulls.dot(y)) <= 1e-14 * np.abs(pulls).sum() and curve.straight[pieces].all():
+            shift += turn * np.abs(curve.ends[pieces + (turn * y > 0)] - margins).min() / 2
+    if not shift or not np.isfinite(shift):
+        return theta
+    return np.append(theta[0] + shift, theta[1:])

@@ -1,0 +1,53 @@
+"""What λ = 0 needs first: columns that are independent, and a minimiser to look for."""
+
+import numpy as np
+from scipy.linalg import qr
+
+from surrogate.fitting.curves import ROUNDOFF
+from surrogate.fitting.data import Array, Indices
+from surrogate.fitting.problem import Problem, blocks
+
+
+def independent_columns(A: Array, centre: Array) -> Indices:
+    """The intercept, and features that span the rest to within the rounding of their entries."""
+    n, p = A.shape
+    triangle = np.zeros((0, p))
+    for rows in blocks(n, max(1, min(p, 10_000 // p))):
+        triangle = np.linalg.qr(np.vstack((triangle, A[rows])), "r")
+    size = np.linalg.norm(triangle[:, 1:], axis=0) + np.abs(centre) * np.sqrt(n)
+    factor, order = qr(triangle[1:, 1:] / np.maximum(size, 1e-300), mode="r", pivoting=True)
+    rank = np.count_nonzero(np.abs(factor.diagonal()) > 64 * ROUNDOFF)
+    return np.append(0, np.sort(order[:rank]) + 1)
+
+
+def escape_direction(problem: Problem) -> Array | None:
+    """A direction that moves some margins the way that the loss falls for ever, and none against.
+
+    A linear programme maximises the total movement. It starts with a few rows as constraints, and
+    takes in the rows that its answer moves the wrong way.
+    """
+    import highspy  # Few fits need it.
+
+    A, (n, p) = problem.A, problem.A.shape
+    scale = np.sign(problem.curve.bottom) / np.maximum(A.max(axis=0), -A.min(axis=0))
+    programme = highspy.Highs()
+    programme.setOptionValue("output_flag", False)
+    programme.setOptionValue("primal_feasibility_tolerance", 1e-10)
+    programme.setOptionValue("small_matrix_value", 1e-12)
+    programme.addVars(p, -np.ones(p), np.ones(p))
+    sizes = np.concatenate([np.abs(A[rows] * scale).sum(axis=1) for rows in blocks(n, p)])
+    programme.changeColsCost(p, np.arange(p), -(1 / sizes).dot(A) * scale)
+    used, rows = np.zeros(n, dtype=bool), np.arange(0, n, 1 + n // (4 * p))
+    while k := len(rows):
+        used[rows] = True
+        entries = (A[rows] * scale / sizes[rows, None]).ravel()
+        layout = np.arange(k) * p, np.tile(np.arange(p), k)
+        programme.addRows(k, np.zeros(k), np.full(k, np.inf), k * p, *layout, entries)
+        programme.run()
+        direction = np.array(programme.getSolution().col_value) * scale
+        moves = A.dot(direction) / sizes
+        wrong = ((moves < -1e-14) & ~used).nonzero()[0]
+        rows = wrong[np.argsort(moves[wrong])[: 2 * p]]
+    if moves.min() >= -1e-14 and moves.max() > 1e-12:
+        return np.asarray(direction * np.sign(problem.curve.bottom))
+    return None
