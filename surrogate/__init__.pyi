@@ -16,6 +16,7 @@ from .fitting.result import NotCertifiedError as NotCertifiedError
 from .fitting.threshold import lambda_max as lambda_max
 from .fitting.zero_one import best_zero_one as best_zero_one
 from .formulas.symbols import m as m
+from .kernel.certificates import verify as verify
 from .losses.catalogue import CATALOGUE as CATALOGUE
 from .losses.loss import Loss as Loss
 from .losses.penalties import L1 as L1
@@ -24,6 +25,7 @@ from .theory.bayes import bayes_minimizer as bayes_minimizer
 from .theory.bayes import bayes_minimizers as bayes_minimizers
 from .theory.bayes import conditional_risk as conditional_risk
 from .theory.bayes import psi as psi
+from .theory.certificates import certify as certify
 from .theory.duality import conjugate as conjugate
 from .theory.duality import prox as prox
 from .theory.report import Report as Report

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_series, ctx, fmpq
+from flint import arb, arb_poly, arb_series, ctx, fmpq
 
 from surrogate.kernel.terms import ONE, UNIT, Atom, Term
 
@@ -54,12 +54,23 @@ def _constant(term: Term, bits: int) -> arb:
 
 def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
     """Evaluates terms at a ball or a power series x, finding each atom once."""
-    known: dict[Atom, Any] = {}
+    known: dict[Atom | Term, Any] = {}
 
     def evaluate(term: Term) -> Any:
         result = arb(0)
+        if isinstance(x, arb_series) and len(term.polynomial or ()) > 2:
+            # About the centre of the box, a polynomial's large coefficients cancel exactly.
+            centre = x[0].mid()
+            shifted = arb_poly([evaluate(c) for c in term.polynomial or ()])(arb_poly([centre, 1]))
+            for c in reversed(shifted.coeffs()):
+                result = result * (x - centre) + c
+            return result
         for monomial, c in term.ordered:
-            value = evaluate(monomial.exponent).exp() * arb(c) if monomial.exponent else arb(c)
+            value = arb(c)
+            if monomial.exponent:
+                if monomial.exponent not in known:
+                    known[monomial.exponent] = evaluate(monomial.exponent).exp()
+                value = known[monomial.exponent] * value
             for a, e in monomial.powers.items():
                 if a not in known:
                     known[a] = of_atom(a)

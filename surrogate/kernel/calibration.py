@@ -28,7 +28,7 @@ from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, between, compare, point_sign
 from surrogate.kernel.properties import bounded_below, convex
 from surrogate.kernel.prover import Prover, require
-from surrogate.kernel.terms import ONE, ZERO, Term, number
+from surrogate.kernel.terms import ONE, ZERO, Term, number, read_number
 from surrogate.kernel.writing import show
 
 HALF = number(Fraction(1, 2))
@@ -165,13 +165,13 @@ def _right_side_wins(prover: Prover, signed: Sequence[tuple[Fold, int]]) -> str 
 
 def _tie(prover: Prover, goal: Calibration, eta: str) -> Decision:
     """At this η, no score of the right sign has a risk below the infimum over the others."""
-    theta = number(2 * Fraction(eta) - 1)
+    theta = read_number(eta) * 2 - ONE
     require(sign(theta) > 0 <= compare(ONE, theta), "η is not in (1/2, 1]")
     level = least(prover, risk(goal.favoured, -theta)).value
     require(isinstance(level, Term), "the risk is unbounded")
     assert isinstance(level, Term)
     require(not first_dip(prover, risk(goal.favoured, theta), level), "a right score is better")
-    point = number(Fraction(eta))
+    point = read_number(eta)
     reason = f"at η = {show(point)} the risk has the infimum {show(level)} over scores a ≤ 0"
     return Decision(False, f"{reason}, and no positive score does better", (point,))
 
@@ -181,7 +181,7 @@ def _cover(prover: Prover, goal: Calibration, cuts: Sequence[str]) -> None:
 
     The first risk is linear in θ and the second is concave, so it does in between too.
     """
-    thetas = [ZERO, *(number(Fraction(cut)) for cut in cuts), ONE]
+    thetas = [ZERO, *(read_number(cut) for cut in cuts), ONE]
     for start, stop in pairwise(thetas):
         require(compare(start, stop) < 0, "the cuts do not increase")
         middle = (start + stop) * HALF

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,12 +12,12 @@ from flint import arb, ctx, fmpq
 
 from surrogate.kernel.balls import ball, ball_sign, taylor
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.functions import derivative, power, sign, sign_at
+from surrogate.kernel.functions import derivative, power, sign, sign_at, upright
 from surrogate.kernel.inversion import same_sign
 from surrogate.kernel.limits import limit, sign_near
 from surrogate.kernel.points import Point, between, compare, point_sign, root_between
 from surrogate.kernel.prover import Prover, Question, require
-from surrogate.kernel.terms import ONE, Term, number, product, total
+from surrogate.kernel.terms import ONE, Term, number, product, read_number, total
 from surrogate.kernel.waves import window
 
 
@@ -158,7 +157,7 @@ def _sign_inside(f: Term, c: Term, end: Point, side: int, drift: int) -> int:
 
 def by_split(prover: Prover, goal: Question, at: str) -> Chart:
     """Chart each side of a rational point."""
-    cut = number(Fraction(at))
+    cut = read_number(at)
     require(compare(goal.lo, cut) < 0 < compare(goal.hi, cut), "the cut is outside the interval")
     left, right = chart(prover, goal.term, goal.lo, cut), chart(prover, goal.term, cut, goal.hi)
     if sign_at(goal.term, cut) == 0 and left.signs != (0,):
@@ -168,10 +167,11 @@ def by_split(prover: Prover, goal: Question, at: str) -> Chart:
 
 def taylor_signs(term: Term, lo: Term, hi: Term, count: int) -> list[int]:
     """The signs that Taylor's theorem proves on [lo, hi] for f, f′, …; 0 where it proves none."""
-    order, bits = 8 + count, 192
+    order, bits = 10, 192
     with ctx.workprec(bits):
         box = ball(lo, bits).union(ball(hi, bits))
         offset = arb(0, box.rad())
+        term = upright(term, lambda u: ball(u, 64, box.mid()) < 0)
         coefficients = taylor(term, bits, box.mid(), order)
         coefficients.append(taylor(term, bits, box, order + 1)[order])
         signs = []
@@ -217,18 +217,19 @@ def turning_values(
         yield limit(term, hi, -1), hi, -1
 
 
-def calm(summand: Term) -> Term:
-    """A summand without its positive powers of sin and cos, which can only make it smaller."""
+def calm(summand: Term, small: bool) -> Term:
+    """A summand made no smaller in size, by |sin|, |cos| ≤ 1, or by |sin u| ≤ |u| if `small`."""
     ((monomial, c),) = summand.parts.items()
-    waves = {
-        a for a, e in monomial.powers.items() if a.kind in ("sin", "cos") and a.varies and e > 0
-    }
-    return (
-        product({a: e for a, e in monomial.powers.items() if a not in waves}, monomial.exponent) * c
-    )
+    kept, bound = {}, ONE
+    for a, e in monomial.powers.items():
+        if a.kind not in ("sin", "cos") or not a.varies or e < 0:
+            kept[a] = e
+        elif small and a.kind == "sin":
+            bound *= a.argument ** int(e)
+    return product(kept, monomial.exponent) * bound * c
 
 
-def by_dominance(prover: Prover, goal: Question, index: int) -> Chart:
+def by_dominance(prover: Prover, goal: Question, index: int, small: bool) -> Chart:
     """One summand outweighs the rest: with each ratio to it at its lowest, the sum is positive."""
     summands = goal.term.summands()
     ruler = chart(prover, summands[index], goal.lo, goal.hi)
@@ -236,7 +237,7 @@ def by_dominance(prover: Prover, goal: Question, index: int) -> Chart:
     inverse = power(summands[index], -1)
     floor = arb(0)
     for summand in summands:
-        quiet = calm(summand)
+        quiet = calm(summand, small)
         ratio = quiet * inverse
         ratio *= 1 / abs(scale := ratio.ordered[0][1])  # Ratios that differ by a factor share work.
         lowest = arb("inf")

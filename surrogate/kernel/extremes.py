@@ -4,7 +4,6 @@ Unlike a sign chart, these have answers for a term with infinitely many zeros or
 """
 
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from typing import NamedTuple
 
 from surrogate.kernel.charts import chart, turning_values
@@ -13,7 +12,7 @@ from surrogate.kernel.functions import sign, sign_at
 from surrogate.kernel.limits import escape
 from surrogate.kernel.points import INF, Point, between, compare, to_float
 from surrogate.kernel.prover import Prover, Question, require
-from surrogate.kernel.terms import Term, number, total
+from surrogate.kernel.terms import Term, read_number, total
 from surrogate.kernel.waves import period, window
 
 Place = tuple[Point, Point]
@@ -57,7 +56,7 @@ def infimum(prover: Prover, term: Term, lo: Point, hi: Point) -> Low:
 
 
 def _inner(goal: Question, at: str) -> Term:
-    point = number(Fraction(at))
+    point = read_number(at)
     require(compare(goal.lo, point) < 0 < compare(goal.hi, point), "a point is out of range")
     return point
 

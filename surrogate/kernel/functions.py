@@ -5,6 +5,7 @@ cannot find needs a simplified constant. `near` is any point of the region where
 be used. It picks the sign of each factor under a root, as in √(x²) = −x for x < 0.
 """
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
@@ -59,14 +60,8 @@ def power(term: Term, q: Exponent, near: Term = ZERO) -> Term:
 
 
 def _factor_power(base: Term, e: Exponent) -> Term:
-    if (value := base.rational) is not None:
-        whole = e // 1
-        if abs(whole) * value.height_bits() > MOST_DIGITS:
-            raise UndecidedError("a number grew too large to work with")
-        return product({atom("base", base): e - whole}) * value**whole
-    if e.denominator == 1 and len(base.parts) == 1:
-        ((monomial, c),) = base.parts.items()
-        return product({a: k * e for a, k in monomial.powers.items()}) * c ** int(e)
+    if (value := base.rational) is not None and abs(e) * value.height_bits() > MOST_DIGITS:
+        raise UndecidedError("a number grew too large to work with")
     return product({atom("base", base): e})
 
 
@@ -118,6 +113,16 @@ def special(kind: str, term: Term) -> Term:
         value = special("cos" if turn % 2 else "sin", rest)
         return -value if turn >= 2 else value
     return product({atom(kind, term): 1})
+
+
+def upright(term: Term, is_negative: Callable[[Term], bool]) -> Term:
+    """The term with 2 − erfc(−u) for each erfc(u) that is near 2, so that the 2s cancel exactly."""
+    for a in {a for monomial in term.parts for a in monomial.powers if a.kind == "erfc"}:
+        groups = term.coefficients(a)
+        if a.varies and min(groups) >= 0 and is_negative(a.argument):
+            flipped = number(2) - product({atom("erfc", -a.argument): 1})
+            term = total(c * flipped ** int(k) for k, c in groups.items())
+    return term
 
 
 @lru_cache(maxsize=1 << 13)

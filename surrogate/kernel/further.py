@@ -1,7 +1,6 @@
 """The properties that a report gives on request."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from surrogate.kernel.analysis import Analysis, Decision, agree, differentiate
@@ -30,7 +29,7 @@ from surrogate.kernel.properties import (
     told,
 )
 from surrogate.kernel.prover import Prover, require
-from surrogate.kernel.terms import ONE, ZERO, Term, number
+from surrogate.kernel.terms import ONE, ZERO, Term, read_number
 from surrogate.kernel.writing import show
 
 
@@ -135,7 +134,7 @@ def clip_candidates(loss: Analysis) -> list[Term]:
 
 def _clip(prover: Prover, goal: About, at: str | int) -> Decision:
     loss = goal.loss
-    level = clip_candidates(loss)[at] if isinstance(at, int) else number(Fraction(at))
+    level = clip_candidates(loss)[at] if isinstance(at, int) else read_number(at)
     require(sign(level) > 0, "the clipping level is not positive")
     for tail, point in zip(_tails(loss), (level, -level), strict=True):
         beyond = restrict(tail, level, INF)
@@ -154,20 +153,22 @@ def recovers_probabilities(loss: Analysis) -> Decision:
 
 def _risk(loss: Analysis, eta: str) -> tuple[list[Cell], list[Cell]]:
     """The conditional risk at the scores b and −b, for b ≥ 0."""
-    require(0 < Fraction(eta) < 1, "η is not in (0, 1)")
-    folds, theta = fold(loss), number(2 * Fraction(eta) - 1)
+    require(
+        compare(ZERO, read_number(eta)) < 0 < compare(ONE, read_number(eta)), "η is not in (0, 1)"
+    )
+    folds, theta = fold(loss), read_number(eta) * 2 - ONE
     return risk(folds, theta), risk(folds, -theta)
 
 
 def _unattained(prover: Prover, goal: About, eta: str) -> Decision:
     right, wrong = _risk(goal.loss, eta)
     require(least(prover, right + wrong).side, "the least risk is attained")
-    point = number(Fraction(eta))
+    point = read_number(eta)
     return Decision(False, f"at η = {show(point)} no score has the least risk", (point,))
 
 
 def _shared(prover: Prover, goal: About, first: str, second: str) -> Decision:
-    etas = number(Fraction(first)), number(Fraction(second))
+    etas = read_number(first), read_number(second)
     require(compare(*etas) < 0, "the two values of η do not increase")
     lows = [least(prover, cells) for cells in _risk(goal.loss, first)]
     low = lowest(lows)

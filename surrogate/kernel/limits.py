@@ -8,7 +8,7 @@ from surrogate.kernel import series
 from surrogate.kernel.balls import ball, ball_sign
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.functions import SingularError, power, sign, substitute
+from surrogate.kernel.functions import SingularError, power, sign, substitute, upright
 from surrogate.kernel.points import INF, Point, compare
 from surrogate.kernel.series import FLAT, CoarseError, Scale, Series, T, outgrows
 from surrogate.kernel.terms import ONE, ZERO, Atom, Exponent, Term, number, product
@@ -83,6 +83,7 @@ def _expansions(term: Term, approach: Approach) -> Iterator[Series]:
         try:
             result = _exponential(exponent, approach, order)
             for base, e in powers.items():
+                base = upright(base, lambda u: _limit(u, approach) == -INF)
                 result = result.times(series.power(expand(base, approach, order), e, 1))
             yield result.times(Series.constant(number(coefficient)))
         except CoarseError:

@@ -9,6 +9,7 @@ from surrogate.kernel.cells import Cell, first_dip, restrict
 from surrogate.kernel.charts import chart
 from surrogate.kernel.extremes import Place, dip, infimum, minima
 from surrogate.kernel.functions import sign, sign_at
+from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign, to_float
 from surrogate.kernel.prover import require
 from surrogate.kernel.terms import ONE, ZERO, Term
@@ -39,6 +40,18 @@ def escapes(order: int, end: Point, side: int, direction: int) -> Decision:
     return Decision(False, f"{SYMBOLS[order]} is unbounded {way} {_where(end, side)}", (end,))
 
 
+def _stays_bounded(loss: Analysis, order: int) -> str:
+    """Says why a derivative is bounded, which has been proved."""
+    symbol, first, last = SYMBOLS[order], loss.pieces[0], loss.pieces[-1]
+    try:
+        left = show(limit(differentiate(first.term, order), -INF, 1))
+        right = show(limit(differentiate(last.term, order), INF, -1))
+    except UndecidedError:
+        return f"{symbol} is continuous on each piece, and stays bounded towards its ends"
+    middle = "stays bounded at the joints" if loss.joints else "is continuous"
+    return f"{symbol} {middle}, and tends to {left} at −∞ and {right} at ∞"
+
+
 def continuous(loss: Analysis) -> Decision:
     for joint in loss.joints:
         if not joint.continuous:
@@ -50,7 +63,7 @@ def continuous(loss: Analysis) -> Decision:
             size = f": a jump of {show(gaps[0] * sign(gaps[0]))}" if gaps else ""
             return Decision(False, f"{reason} and from the right {right}{size}", (joint.point,))
     if not loss.joints:
-        return Decision(True, "φ is built from functions that are analytic where it uses them")
+        return Decision(True, "φ is composed of continuous functions, and defined everywhere")
     return Decision(True, f"its pieces are analytic, and they meet {_at(loss.joints)}")
 
 
@@ -125,8 +138,9 @@ def strictly_convex(loss: Analysis) -> Decision:
 
     if not (found := loss.decide(convex)).holds:
         return found._replace(reason=f"it is not convex: {found.reason}")
+    isolated = ", and φ″ is zero on no interval" * ("≥" in found.reason)
     return find(loss, "a bulge or a straight stretch", [straight]) or Decision(
-        True, f"{found.reason}; φ″ vanishes on no interval"
+        True, found.reason + isolated
     )
 
 
@@ -208,7 +222,7 @@ def reaches_zero(loss: Analysis) -> Decision:
 def bounded(loss: Analysis) -> Decision:
     if found := loss.blow_up(0):
         return escapes(0, *found)
-    return Decision(True, "each piece is continuous, and stays bounded towards both of its ends")
+    return Decision(True, _stays_bounded(loss, 0))
 
 
 def bounded_below(loss: Analysis) -> Decision:
@@ -223,7 +237,7 @@ def lipschitz(loss: Analysis) -> Decision:
         return found._replace(reason=f"it is not continuous: {found.reason}")
     if fault := loss.blow_up(1):
         return escapes(1, *fault)
-    return Decision(True, "φ is continuous and φ′ is bounded")
+    return Decision(True, f"φ is continuous; {_stays_bounded(loss, 1)}")
 
 
 def smooth(loss: Analysis) -> Decision:
@@ -232,7 +246,7 @@ def smooth(loss: Analysis) -> Decision:
         return found._replace(reason=f"it is not differentiable: {found.reason}")
     if fault := loss.blow_up(2):
         return escapes(2, *fault)
-    return Decision(True, "φ is differentiable and φ″ is bounded")
+    return Decision(True, f"φ is differentiable; {_stays_bounded(loss, 2)}")
 
 
 def least_derivative(loss: Analysis, order: int, direction: int) -> float:

@@ -7,6 +7,7 @@ by reading a certificate. A wrong proposal can only fail.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from surrogate.kernel.budget import UndecidedError, tick
@@ -49,10 +50,20 @@ class Prover:
         self.steps: dict[str, Step] = {}
         self._answers: dict[str, Any] = {}
         self._open: set[str] = set()
+        self._prefix = ""
+
+    def within(self, label: str) -> Prover:
+        """A prover for another formula, whose steps are kept with these under a label."""
+        inner = copy(self)
+        inner._prefix += f"{label}: "
+        return inner
+
+    def key(self, goal: Goal) -> str:
+        return self._prefix + goal.text
 
     def settle(self, goal: Goal, rules: Mapping[str, Callable[..., T]]) -> T:
         """Apply the first proposed step that its rule accepts."""
-        text = goal.text
+        text = self.key(goal)
         if text not in self._answers:
             if text in self._open or len(self._open) > DEEPEST:
                 raise UndecidedError("a proof went round in a circle, or too deep")
@@ -68,7 +79,7 @@ class Prover:
 
     def known(self, goal: Goal) -> Any:
         """The answer to a goal if it has been settled, and otherwise None."""
-        return self._answers[goal.text] if goal.text in self.steps else None
+        return self._answers[key] if (key := self.key(goal)) in self.steps else None
 
     def _attempt(self, goal: Goal, rules: Mapping[str, Callable[..., T]]) -> T | UndecidedError:
         failure = UndecidedError("no rule of the prover applies")
@@ -79,7 +90,7 @@ class Prover:
             except UndecidedError as error:
                 failure = error
             else:
-                self.steps[goal.text] = step
+                self.steps[self.key(goal)] = step
                 return answer
         return failure
 

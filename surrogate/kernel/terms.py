@@ -190,6 +190,10 @@ def product(powers: Mapping[Atom, Exponent], exponent: Term | None = None) -> Te
         if a.kind == "base" and e >= 1:
             spilled.append(a.argument ** int(e))
             e -= int(e)
+        elif a.kind == "base" and e < 0 and len(a.argument.parts) == 1:  # 1/√π is √π/π.
+            ((monomial, c),), whole = a.argument.parts.items(), e // 1
+            spilled.append(product({b: k * whole for b, k in monomial.powers.items()}) * c**whole)
+            e -= whole
         elif a.kind == "cos" and e >= 2:
             spilled.append((ONE - product({atom("sin", a.argument): 2})) ** (e // 2))
             e %= 2
@@ -223,6 +227,11 @@ def total(terms: Iterable[Term]) -> Term:
 
 def number(value: int | Fraction | fmpq) -> Term:
     return Term({UNIT: fmpq(value.numerator, value.denominator)}) if value else ZERO
+
+
+def read_number(text: str) -> Term:
+    """A rational that a step names, written as p or p/q."""
+    return number(fmpq(text))
 
 
 def fraction(value: fmpq) -> Fraction:

@@ -1,7 +1,6 @@
 """Witnesses: a few points that break an inequality, checked against the formula as written."""
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from surrogate.kernel.extremes import Place
 from surrogate.kernel.functions import power, sign
 from surrogate.kernel.points import compare, name
 from surrogate.kernel.prover import Prover, require
-from surrogate.kernel.terms import ONE, Term, number
+from surrogate.kernel.terms import ONE, Term, read_number
 from surrogate.kernel.writing import show
 
 
@@ -83,7 +82,7 @@ def _check(prover: Prover, goal: Counterexample, *written: Any) -> tuple[str, tu
     """Each point is a rational as text, or the number of one of the loss's joints."""
     count, check = CHECKS[goal.kind]
     points = [
-        goal.loss.joints[item].point if isinstance(item, int) else number(Fraction(item))
+        goal.loss.joints[item].point if isinstance(item, int) else read_number(item)
         for item in written
     ]
     require(len(points) == count, "the witness has the wrong number of points")

@@ -1,20 +1,22 @@
 """Choosing a step towards a sign chart: algebra while the term is small, enclosures after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cmp_to_key
 from itertools import count
+from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
 
-from surrogate.kernel.balls import ball
+from surrogate.kernel.balls import ball, taylor
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.charts import calm, taylor_signs, unit
 from surrogate.kernel.factoring import factor
 from surrogate.kernel.inversion import as_polynomial
-from surrogate.kernel.limits import Approach, leading
+from surrogate.kernel.limits import Approach, leading, limit
 from surrogate.kernel.points import Point, between, bounds, compare, to_float
 from surrogate.kernel.prover import Question, Step
 from surrogate.kernel.series import outgrows
-from surrogate.kernel.terms import VARIABLE, ZERO, Atom, Monomial, Term, number
+from surrogate.kernel.terms import VARIABLE, ZERO, Term, number
 from surrogate.kernel.waves import period, window
 
 LARGEST_DESCENT = 90
@@ -94,7 +96,7 @@ def _descents(term: Term) -> Iterator[Step]:
     for a in sorted({a for m in monomials for a in m.powers if a.depth}, key=lambda a: a.text):
         degrees = [m.powers.get(a, 0) for m in monomials]
         if a.kind == "base":
-            tops.append(((a.depth, 1), _smallest_group(monomials, degrees, a)))
+            tops.append(((a.depth, 1), _smallest_group(degrees)))
         elif a.kind not in ("sin", "cos") or len(term.parts) <= 3:
             chosen = [i for i, degree in enumerate(degrees) if degree == max(degrees)]
             tops.append(((a.depth, 2), ("descent", chosen, [a.text])))
@@ -103,14 +105,14 @@ def _descents(term: Term) -> Iterator[Step]:
         rates = [m.exponent.parts.get(axis, 0) for m in monomials]
         if len(set(rates)) > 1:
             rank = (axis.depth + 1, -len(set(rates)))
-            tops.append((rank, _smallest_group(monomials, rates, None)))
+            tops.append((rank, _smallest_group(rates)))
     if tops:
         yield max(tops, key=lambda top: top[0])[1]
     elif term.polynomial:
         yield ("descent", [], [])
 
 
-def _smallest_group(monomials: list[Monomial], keys: list[object], _: Atom | None) -> Step:
+def _smallest_group(keys: Sequence[object]) -> Step:
     groups: dict[object, list[int]] = {}
     for index, key in enumerate(keys):
         groups.setdefault(key, []).append(index)
@@ -118,13 +120,10 @@ def _smallest_group(monomials: list[Monomial], keys: list[object], _: Atom | Non
 
 
 def _is_regular(term: Term, end: Point) -> bool:
-    return isinstance(end, Term) and taylor_is_finite(term, end)
-
-
-def taylor_is_finite(term: Term, point: Term) -> bool:
-    around = ball(point, 128)
+    if isinstance(end, float):
+        return False
     with ctx.workprec(128):
-        return bool(ball(term, 128, around + arb(0, 2.0**-100)).is_finite())
+        return bool(taylor(term, 128, ball(end, 128) + arb(0, 2.0**-100), 2)[1].is_finite())
 
 
 def _irregular_ends(goal: Question) -> list[tuple[Point, int]]:
@@ -142,20 +141,17 @@ def _enclosures(goal: Question) -> Iterator[Step]:
         return
     rulers = [_ruler(term, end, side) for end, side in irregular]
     if len(irregular) == 2:
-        if None not in rulers or has_waves(term):
+        if any(rulers) or has_waves(term):
             yield ("split", between(lo, hi).text)
         return
-    if rulers[0] is None:
-        return
-    (end, side), (index, finals) = irregular[0], rulers[0]
+    (end, side), (ruler,) = irregular[0], rulers
     other = hi if side > 0 else lo
-    assert isinstance(other, Term)
-    if _outweighs(term, index, finals, other):
-        yield ("dominance", index)
-    for cut in _towards(other, end, side):
-        if _outweighs(term, index, finals, cut):
-            yield ("split", cut.text)
-            return
+    if ruler is None or isinstance(other, float):
+        return
+    if ruler.outweighs(other):
+        yield ("dominance", ruler.position, ruler.small)
+    if cut := next(filter(ruler.outweighs, _towards(other, end, side)), None):
+        yield ("split", cut.text)
 
 
 def _towards(start: Term, end: Point, side: int) -> Iterator[Term]:
@@ -174,40 +170,45 @@ def _towards(start: Term, end: Point, side: int) -> Iterator[Term]:
         yield cut
 
 
-def _ruler(term: Term, end: Point, side: int) -> tuple[int, list[float]] | None:
-    """The summand that dominates at an end, and the limit of each one's ratio to it."""
+class Ruler(NamedTuple):
+    """The summand that dominates at an end, and the limit there of each one's ratio to it."""
+
+    summands: list[Term]
+    position: int
+    small: bool
+    finals: list[float]
+
+    def outweighs(self, start: Term) -> bool:
+        """Whether it would dominate from a point on, if every ratio were monotone."""
+        x = ball(start, 64)
+        ruler, floor = ball(self.summands[self.position], 64, x), 0.0
+        for summand, final in zip(self.summands, self.finals, strict=True):
+            quiet = calm(summand, self.small)
+            ratio = ball(quiet, 64, x) / ruler
+            if not ratio.is_finite():
+                return False
+            floor += min(final, float(ratio.mid() if quiet == summand else -abs(ratio.mid())))
+        return floor > sum(self.finals) / 8
+
+
+def _ruler(term: Term, end: Point, side: int) -> Ruler | None:
     summands = term.summands()
     try:
-        heads = [leading(calm(summand), Approach(end, side)) for summand in summands]
-        top = heads[0][0]
-        for scale, _ in heads:
-            top = scale if outgrows(scale, top) > 0 else top
-        sizes = [to_float(c) if outgrows(scale, top) == 0 else 0.0 for scale, c in heads]
+        sines = [a.argument for a in term.atoms() if a.kind == "sin" and a.varies]
+        small = bool(sines) and all(limit(u, end, side) == ZERO for u in sines)
+        heads = [leading(calm(summand, small), Approach(end, side)) for summand in summands]
+        top = max((scale for scale, _ in heads), key=cmp_to_key(outgrows))
+        sizes = [to_float(c) if scale == top else 0.0 for scale, c in heads]
     except UndecidedError:
         return None
-    steady = [calm(summand) == summand for summand in summands]
+    steady = [calm(summand, small) == summand for summand in summands]
     balance = sum(size for size, quiet in zip(sizes, steady, strict=True) if quiet)
     index = max(range(len(sizes)), key=lambda i: sizes[i] * balance * steady[i])
     if not balance or not steady[index] or not sizes[index]:
         return None
-    finals = [
-        s / sizes[index] if q else -abs(s / sizes[index])
-        for s, q in zip(sizes, steady, strict=True)
-    ]
-    return (index, finals) if sum(finals) > 1e-9 else None
-
-
-def _outweighs(term: Term, index: int, finals: list[float], start: Term) -> bool:
-    """Whether dominance would hold from a point on, if every ratio were monotone."""
-    summands, x = term.summands(), ball(start, 64)
-    ruler, floor = ball(summands[index], 64, x), 0.0
-    for summand, final in zip(summands, finals, strict=True):
-        quiet = calm(summand)
-        ratio = ball(quiet, 64, x) / ruler
-        if not ratio.is_finite():
-            return False
-        floor += min(final, float(ratio.mid()) if quiet == summand else -abs(float(ratio.mid())))
-    return floor > sum(finals) / 8
+    ratios = [size / sizes[index] for size in sizes]
+    finals = [ratio if quiet else -abs(ratio) for ratio, quiet in zip(ratios, steady, strict=True)]
+    return Ruler(summands, index, small, finals) if sum(finals) > 1e-9 else None
 
 
 def _bisection(term: Term, lo: Term, hi: Term) -> Iterator[Step]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 
 from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError
@@ -12,9 +13,8 @@ from surrogate.kernel.terms import Term, number
 from surrogate.search.charts import fits_a_period, has_waves
 
 PROBES = [number(n) for n in (1, -1, 2, -2, 5, -5, 0)]
-MORE_PROBES = [
-    number(s * n) for n in (*range(3, 23), 33, 55, 100, 355, 1000, 10**6) for s in (1, -1)
-]
+_SIZES = (*range(3, 23), 33, 55, 100, 355, 1000, 10**6)
+MORE_PROBES = [number(Fraction(s * n) ** e) for n in _SIZES for e in (1, -1) for s in (1, -1)]
 
 
 def _inside(points: list[Term], lo: Point, hi: Point) -> list[Term]:

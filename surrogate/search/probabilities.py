@@ -35,4 +35,5 @@ def loss_steps(goal: About) -> Iterator[Step]:
     yield ("shared", "2/3", "3/4")
     yield from (("unattained", str(eta)) for eta in (_SPREAD[0], _NEAR_ONE[0], _NEAR_ONE[-1]))
     grid = sorted([*_SPREAD, *_NEAR_ONE, *_NEAR_HALF, *(Fraction(k, 40) for k in range(20, 40))])
-    yield from (("shared", str(a), str(b)) for a, b in pairwise(grid) if a < b)
+    pairs = sorted(pairwise(dict.fromkeys(grid)), key=lambda p: p[0].denominator * p[1].denominator)
+    yield from (("shared", str(a), str(b)) for a, b in pairs)

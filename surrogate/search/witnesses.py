@@ -41,6 +41,7 @@ def steps(goal: Counterexample) -> Iterator[Step]:
         after = between(middle, hi)
         points = [middle, after, between(lo, middle), between(after, hi)]
         ends = [end for end in (lo, hi) if isinstance(end, Term) and end.rational is not None]
+        ends += [point for point in SIMPLE if compare(lo, point) < 0 < compare(hi, point)]
         for bits in (128, 2048):
             yield from _best(goal, _samples(goal.loss, points + ends, bits), bits)
         count = CHECKS[goal.kind][0]
@@ -107,19 +108,20 @@ def _best(goal: Counterexample, samples: list[Sample], bits: int) -> Iterator[St
     ordered = sorted(samples, key=lambda sample: sample.x.mid())
     with ctx.workprec(bits):
         runs = zip(*(ordered[k:] for k in range(count)), strict=False)
-        if not any(_breaks(goal.kind, run) for run in runs):  # If any choice does, a run does.
+        if not any(_breaks(goal, run) for run in runs):  # If any choice does, a run does.
             return
         choices = sorted(combinations(ordered, count), key=lambda c: sum(s.cost for s in c))
-        best = next(choice for choice in choices if _breaks(goal.kind, choice))
+        best = next(choice for choice in choices if _breaks(goal, choice))
     yield ("points", *(sample.name for sample in best))
 
 
-def _breaks(kind: str, choice: Sequence[Sample]) -> bool:
-    a, *rest = choice
+def _breaks(goal: Counterexample, choice: Sequence[Sample]) -> bool:
+    kind, (a, *rest) = goal.kind, choice
     if not rest:
         return bool(a.value < (1 if "0/1" in kind and a.x <= 0 else 0))
     if len(rest) == 1:
         return bool(a.value < rest[0].value and ("correct" not in kind or a.x > 0))
     b, c = rest
     bulge = b.value * (c.x - a.x) - a.value * (c.x - b.x) - c.value * (b.x - a.x)
-    return bool(bulge > 0 or ("straight" in kind and bulge == 0))
+    level = bulge.contains(0) if goal.near else bulge == 0
+    return bool(bulge > 0 or ("straight" in kind and level))

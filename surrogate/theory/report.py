@@ -16,6 +16,7 @@ from surrogate.kernel.analysis import Analysis
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.points import to_float
 from surrogate.kernel.properties import least_derivative, steepest
+from surrogate.kernel.prover import Prover
 from surrogate.kernel.rulebook import MAIN, RULES
 from surrogate.losses.loss import Loss, LossLike, as_loss
 from surrogate.search.shapes import analyse
@@ -54,6 +55,11 @@ class Report(Mapping[str, Verdict]):
             return Verdict("unknown", "the loss has free parameters")
         analysis = analyse(self.loss.expr)
         return reach(lambda: analysis.decide(rule), seconds)
+
+    @property
+    def prover(self) -> Prover:
+        """Holds the steps behind the verdicts so far."""
+        return analyse(self.loss.expr).prover
 
     def __contains__(self, name: object) -> bool:
         return name in RULES
