@@ -12,7 +12,7 @@ from surrogate.kernel.analysis import Analysis
 from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError, tick
 from surrogate.kernel.cells import locate
-from surrogate.kernel.points import between
+from surrogate.kernel.points import between, compare
 from surrogate.kernel.prover import Step
 from surrogate.kernel.terms import Term, number
 from surrogate.kernel.witnesses import CHECKS, Counterexample
