@@ -5,8 +5,8 @@ Twice the conditional risk is T − θG at the score b, which has the right sign
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
 from surrogate.kernel.analysis import Analysis, Decision
@@ -43,11 +43,11 @@ class Fold(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """A goal about the scores that G ≥ 0 favours and those that G < 0 misleads about."""
+    """A goal about the conditional risk: "wrong score", "tie" or "cover"."""
 
     text: str
-    favoured: list[Fold]
-    misleading: list[Fold]
+    loss: Analysis
+    folds: list[Fold]
 
 
 def fold(loss: Analysis) -> list[Fold]:
@@ -92,29 +92,17 @@ def _of_convex(loss: Analysis) -> Decision:
 
 def _of_any(loss: Analysis) -> Decision:
     prover, folds = loss.prover, fold(loss)
-    favoured: list[Fold] = []
-    misleading: list[Fold] = []
-
-    def refute() -> Decision:
-        return prover.settle(Calibration("a tie of the infima", folds, []), {"eta": _tie})
-
-    try:
+    with suppress(UndecidedError):
+        return prover.settle(Calibration("wrong score", loss, folds), {"eta": _wrong_score})
+    with suppress(UndecidedError):
         signed = [(f._replace(cell=c), s) for f in folds for c, s in by_sign(prover, f.cell, f.gap)]
-        for part, found in signed:
-            (favoured if found >= 0 else misleading).append(part)
-        reason = _right_side_wins(prover, [(f, found) for f, found in signed if found >= 0])
-    except UndecidedError:
-        return refute()
-    if reason is None:
-        return refute()
-    if not misleading:
-        return Decision(True, f"φ(−b) ≥ φ(b) for every b > 0, and {reason}")
-    try:
-        return refute()
-    except UndecidedError:
-        goal = Calibration("no misleading score is optimal", favoured, misleading)
-        prover.settle(goal, {"cover": _cover})
-    return Decision(True, f"no score with φ(−b) < φ(b) is ever optimal, and {reason}")
+        if reason := _right_side_wins(prover, [(f, found) for f, found in signed if found >= 0]):
+            misleading = [f for f, found in signed if found < 0]
+            if not misleading:
+                return Decision(True, f"φ(−b) ≥ φ(b) for every b > 0, and {reason}")
+            prover.settle(Calibration("cover", loss, misleading), {"cover": _cover})
+            return Decision(True, f"no score b > 0 with φ(−b) < φ(b) matters, and {reason}")
+    return prover.settle(Calibration("tie", loss, folds), {"eta": _tie})
 
 
 def _ends(cell: Cell) -> list[tuple[Point, int]]:
@@ -163,32 +151,45 @@ def _right_side_wins(prover: Prover, signed: Sequence[tuple[Fold, int]]) -> str 
     return None
 
 
-def _tie(prover: Prover, goal: Calibration, eta: str) -> Decision:
-    """At this η, no score of the right sign has a risk below the infimum over the others."""
-    theta = read_number(eta) * 2 - ONE
-    require(sign(theta) > 0 <= compare(ONE, theta), "η is not in (1/2, 1]")
-    level = least(prover, risk(goal.favoured, -theta)).value
-    require(isinstance(level, Term), "the risk is unbounded")
+def _risk_at(loss: Analysis, eta: Term, score: Term) -> Term:
+    return eta * loss.value(score) + (ONE - eta) * loss.value(-score)
+
+
+def _refute(prover: Prover, goal: Calibration, eta: Term, level: Point, how: str) -> Decision:
+    """Wrong scores reach a level of risk that no positive score goes below."""
+    require(compare(HALF, eta) < 0 <= compare(ONE, eta), "η is not in (1/2, 1]")
     assert isinstance(level, Term)
-    require(not first_dip(prover, risk(goal.favoured, theta), level), "a right score is better")
-    point = read_number(eta)
-    reason = f"at η = {show(point)} the risk has the infimum {show(level)} over scores a ≤ 0"
-    return Decision(False, f"{reason}, and no positive score does better", (point,))
+    better = first_dip(prover, risk(goal.folds, eta * 2 - ONE), level)
+    require(not better, "no η was found at which a wrong score is as good as the right ones")
+    return Decision(False, f"at η = {show(eta)} {how}, and no positive score does better", (eta,))
 
 
-def _cover(prover: Prover, goal: Calibration, cuts: Sequence[str]) -> None:
-    """On each range of θ one favoured score beats every misleading one, at both ends.
+def _wrong_score(prover: Prover, goal: Calibration, at: str, size: str) -> Decision:
+    eta, score = read_number(at), -read_number(size)
+    require(sign(score) <= 0, "the score has the right sign")
+    level = _risk_at(goal.loss, eta, score)
+    return _refute(prover, goal, eta, level, f"the score {show(score)} has the risk {show(level)}")
 
-    The first risk is linear in θ and the second is concave, so it does in between too.
+
+def _tie(prover: Prover, goal: Calibration, at: str) -> Decision:
+    eta = read_number(at)
+    level = least(prover, risk(goal.folds, ONE - eta * 2)).value
+    return _refute(prover, goal, eta, level, f"scores a ≤ 0 bring the risk down to {show(level)}")
+
+
+def _cover(prover: Prover, goal: Calibration, ranges: Sequence[Sequence[str]]) -> None:
+    """On each range of θ, one score with G ≥ 0 beats the wrong side of every misleading one.
+
+    A range is (its upper end, that score, a margin). The score's risk is linear in θ and the
+    others' infimum is concave, so it is enough to compare them at the two ends.
     """
-    thetas = [ZERO, *(read_number(cut) for cut in cuts), ONE]
-    for start, stop in pairwise(thetas):
-        require(compare(start, stop) < 0, "the cuts do not increase")
-        middle = (start + stop) * HALF
-        lows = [least(prover, [cell]) for cell in risk(goal.favoured, middle)]
-        best = lowest(lows)
+    loss, start = goal.loss, ZERO
+    for stop, score, margin in (map(read_number, entry) for entry in ranges):
+        require(compare(start, stop) < 0 < sign(margin), "a range or a margin is empty")
+        favoured = sign(score) >= 0 and compare(loss.value(-score), loss.value(score)) >= 0
+        require(favoured, "a score is misleading itself")
         for theta in (start, stop):
-            (cell,) = risk([goal.favoured[lows.index(best)]], theta)
-            rival = least(prover, risk(goal.misleading, -theta)).value
-            order = compare(rival, limit(cell.term, best.point, best.side or 1))
-            require(order > 0 or (order == 0 and not theta), "a misleading score may be optimal")
+            level = _risk_at(loss, (ONE + theta) * HALF, score) + (margin if theta else ZERO)
+            require(not first_dip(prover, risk(goal.folds, -theta), level), "a wrong score wins")
+        start = stop
+    require(start == ONE, "the ranges do not reach θ = 1")

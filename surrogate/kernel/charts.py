@@ -18,7 +18,7 @@ from surrogate.kernel.limits import limit, sign_near
 from surrogate.kernel.points import Point, between, compare, point_sign, root_between
 from surrogate.kernel.prover import Prover, Question, require
 from surrogate.kernel.terms import ONE, Term, number, product, read_number, total
-from surrogate.kernel.waves import window
+from surrogate.kernel.waves import calm, window
 
 
 class Chart(NamedTuple):
@@ -215,18 +215,6 @@ def turning_values(
             yield limit(term, zero, 1), zero, 0
     if signs[-1] == direction:
         yield limit(term, hi, -1), hi, -1
-
-
-def calm(summand: Term, small: bool) -> Term:
-    """A summand made no smaller in size, by |sin|, |cos| ≤ 1, or by |sin u| ≤ |u| if `small`."""
-    ((monomial, c),) = summand.parts.items()
-    kept, bound = {}, ONE
-    for a, e in monomial.powers.items():
-        if a.kind not in ("sin", "cos") or not a.varies or e < 0:
-            kept[a] = e
-        elif small and a.kind == "sin":
-            bound *= a.argument ** int(e)
-    return product(kept, monomial.exponent) * bound * c
 
 
 def by_dominance(prover: Prover, goal: Question, index: int, small: bool) -> Chart:

@@ -86,13 +86,17 @@ def _dip_by_factors(prover: Prover, goal: Question) -> None:
     require(coefficient >= 0, "the product is negative")
 
 
-def _dip_by_floor(prover: Prover, goal: Question) -> None:
-    """The term is ≥ 0 even with its periodic summands at their lowest."""
+def _under_waves(prover: Prover, goal: Question) -> Term:
+    """The term with its periodic summands at their lowest."""
     wave = total(summand for summand in goal.term.summands() if period(summand))
+    require(period(wave), "a term has no periodic part")
     floor = infimum(prover, wave, goal.lo, goal.hi).value
-    require(wave and isinstance(floor, Term), "the term has no bounded periodic part")
     assert isinstance(floor, Term)
-    require(not dip(prover, goal.term - wave + floor, goal.lo, goal.hi), "the waves may prevail")
+    return goal.term - wave + floor
+
+
+def _dip_by_floor(prover: Prover, goal: Question) -> None:
+    require(not dip(prover, _under_waves(prover, goal), goal.lo, goal.hi), "the waves may prevail")
 
 
 def _dip_by_split(prover: Prover, goal: Question, at: str) -> Place | None:
@@ -114,6 +118,13 @@ def _infimum_by_escape(prover: Prover, goal: Question, side: int) -> list[Low]:
     end = goal.lo if side > 0 else goal.hi
     require(side in (-1, 1) and escape(goal.term, end, side, -1), "the term stays bounded")
     return [Low(-INF, end, side)]
+
+
+def _infimum_by_floor(prover: Prover, goal: Question) -> list[Low]:
+    """The rest of the term is lowest at infinity, where the waves come round again and again."""
+    low = infimum(prover, _under_waves(prover, goal), goal.lo, goal.hi)
+    require(isinstance(low.point, float), "the waves may miss the lowest point")
+    return [low]
 
 
 def _infimum_by_core(prover: Prover, goal: Question, start: str, stop: str) -> list[Low]:
@@ -142,5 +153,6 @@ _INFIMUM_RULES: dict[str, Callable[..., list[Low]]] = {
     "turns": _infimum_by_turns,
     "period": _infimum_by_period,
     "escape": _infimum_by_escape,
+    "floor": _infimum_by_floor,
     "core": _infimum_by_core,
 }

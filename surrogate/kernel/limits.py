@@ -1,6 +1,7 @@
 """What a term does as x approaches a point from one side."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from surrogate.kernel.factoring import factor
 from surrogate.kernel.functions import SingularError, power, sign, substitute, upright
 from surrogate.kernel.points import INF, Point, compare
 from surrogate.kernel.series import FLAT, CoarseError, Scale, Series, T, outgrows
-from surrogate.kernel.terms import ONE, ZERO, Atom, Exponent, Term, number, product
+from surrogate.kernel.terms import ONE, ZERO, Atom, Exponent, Term, number, product, total
+from surrogate.kernel.waves import calm
 
 ORDERS = (1, 3, 6, 12)
 
@@ -114,6 +116,9 @@ def _limit(term: Term, approach: Approach) -> Point:
         if expansion.error is None or outgrows(expansion.error, FLAT) < 0:
             return ZERO
         if approach.phase is None and _fast_waves(term, approach):
+            lower, upper = _envelope(term, approach)
+            if lower is not None and upper is not None and compare(lower, upper) == 0:
+                return lower
             values = _along_phases(term, approach)
             if any(compare(value, values[0]) for value in values):
                 raise OscillatesError("a limit does not exist, because the function oscillates")
@@ -139,6 +144,17 @@ def _fast_waves(term: Term, approach: Approach) -> list[Term]:
     return [u for u in waves if isinstance(limit(u, approach.point, approach.side), float)]
 
 
+def _envelope(term: Term, approach: Approach) -> list[Point | None]:
+    """The limits of the term with its sines and cosines at their lowest and at their highest."""
+    waving = [summand for summand in term.summands() if calm(summand) != summand]
+    limits: list[Point | None] = [None, None]
+    for index, direction in enumerate((-1, 1) if waving else ()):
+        with suppress(UndecidedError):
+            swing = total(q * sign(leading(q, approach)[1]) for q in map(calm, waving))
+            limits[index] = _limit(term - total(waving) + swing * direction, approach)
+    return limits
+
+
 def _along_phases(term: Term, approach: Approach) -> list[Point]:
     """Limits along sequences of points on which one wave stands still."""
     fifth = power(number(5), -1)
@@ -161,6 +177,8 @@ def escape(term: Term, point: Point, side: int, direction: int) -> bool:
         return limit(term, point, side) == INF * direction
     except UndecidedError:
         approach = Approach(point, side)
+        if _envelope(term, approach)[direction > 0] not in (None, INF * direction):
+            return False
         for expansion in _expansions(term, approach):
             if (size := expansion.size()) is None or outgrows(size, FLAT) <= 0:
                 return False

@@ -82,17 +82,17 @@ class Prover:
         return self._answers[key] if (key := self.key(goal)) in self.steps else None
 
     def _attempt(self, goal: Goal, rules: Mapping[str, Callable[..., T]]) -> T | UndecidedError:
-        failure = UndecidedError("no rule of the prover applies")
+        failure = None
         for step in self.guide(self, goal):
             tick()
             try:
                 answer = rules[step[0]](self, goal, *step[1:])
             except UndecidedError as error:
-                failure = error
+                failure = failure or error
             else:
                 self.steps[self.key(goal)] = step
                 return answer
-        return failure
+        return failure or UndecidedError("none of the prover's rules applies")
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -1,4 +1,4 @@
-"""Periodic terms: one period shows all that they do."""
+"""Sines and cosines: their bounds, and the one period that shows all that a term does."""
 
 from functools import reduce
 
@@ -7,7 +7,7 @@ from flint import fmpq
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.functions import power, sign
 from surrogate.kernel.points import Point, between, compare
-from surrogate.kernel.terms import PI, Term
+from surrogate.kernel.terms import ONE, PI, Term, product
 
 
 def period(term: Term) -> Term | None:
@@ -55,3 +55,15 @@ def window(term: Term, lo: Point, hi: Point) -> tuple[Term, Term]:
     if isinstance(hi, Term) and compare(lo, hi - width) <= 0:
         return hi - width, hi
     raise UndecidedError("the interval is shorter than a period")
+
+
+def calm(summand: Term, small: bool = False) -> Term:
+    """A summand made no smaller in size, by |sin|, |cos| ≤ 1, or by |sin u| ≤ |u| if `small`."""
+    ((monomial, c),) = summand.parts.items()
+    kept, bound = {}, ONE
+    for a, e in monomial.powers.items():
+        if a.kind not in ("sin", "cos") or not a.varies or e < 0:
+            kept[a] = e
+        elif small and a.kind == "sin":
+            bound *= a.argument ** int(e)
+    return product(kept, monomial.exponent) * bound * c

@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 
 from surrogate.kernel.balls import ball, taylor
 from surrogate.kernel.budget import UndecidedError
-from surrogate.kernel.charts import calm, taylor_signs, unit
+from surrogate.kernel.charts import taylor_signs, unit
 from surrogate.kernel.factoring import factor
 from surrogate.kernel.inversion import as_polynomial
 from surrogate.kernel.limits import Approach, leading, limit
@@ -17,7 +17,7 @@ from surrogate.kernel.points import Point, between, bounds, compare, to_float
 from surrogate.kernel.prover import Question, Step
 from surrogate.kernel.series import outgrows
 from surrogate.kernel.terms import VARIABLE, ZERO, Term, number
-from surrogate.kernel.waves import period, window
+from surrogate.kernel.waves import calm, period, window
 
 LARGEST_DESCENT = 90
 FARTHEST = 10**40

@@ -47,7 +47,7 @@ def infimum_steps(goal: Question) -> Iterator[Step]:
     if fits_a_period(goal):
         yield ("period",)
     if has_waves(term):
-        yield from (("escape", 1), ("escape", -1))
+        yield from (("escape", 1), ("escape", -1), ("floor",))
     yield ("turns",)
     for reach in (8, 40):
         a, b = (

@@ -1,27 +1,88 @@
 """Choosing the values of η, and the clipping levels, that the kernel is asked to check."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
+from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError
-from surrogate.kernel.calibration import Calibration
+from surrogate.kernel.calibration import Calibration, Fold, fold
 from surrogate.kernel.further import About, clip_candidates
+from surrogate.kernel.points import to_float
 from surrogate.kernel.prover import Step
+from surrogate.kernel.terms import fraction, number
 
 _NEAR_HALF = [Fraction(1, 2) + Fraction(1, 10**k) for k in (2, 3, 4, 6, 8, 10, 13, 17, 25, 50)]
 _NEAR_ONE = [1 - Fraction(1, 10**k) for k in (2, 3, 6, 12)]
 _SPREAD = [Fraction(text) for text in ("2/3", "3/4", "3/5", "4/5", "9/10")]
 
 
+_SCORES = [
+    *(Fraction(k, 8) for k in range(1, 25)),
+    *(Fraction(k, 2) for k in range(7, 21)),
+    *map(Fraction, ("1/1000", "1/100", "1/30", 12, 15, 20, 30, 50, 100, 1000)),
+]
+Sample = tuple[Fraction, float, float]
+"""A score b ≥ 0, with T and G there."""
+
+
+def _samples(folds: Sequence[Fold]) -> list[Sample]:
+    """The simplest scores come first."""
+    samples = []
+    for cell, total, gap in folds:
+        with suppress(UndecidedError):
+            lo, hi = to_float(cell.lo), to_float(cell.hi)
+            own = [] if (value := cell.sample.rational) is None else [fraction(value)]
+            for b in {*own, *(b for b in _SCORES if lo < b < hi)}:
+                t, g = (float(ball(f, 64, number(b).rational).mid()) for f in (total, gap))
+                if math.isfinite(t) and math.isfinite(g):
+                    samples.append((b, t, g))
+    return sorted(samples, key=lambda sample: (sample[0].denominator, sample[0]))
+
+
+def _best(samples: Sequence[Sample], theta: Fraction) -> tuple[float, Fraction]:
+    """Twice the least sampled risk, and its score. A negative θ is for the wrong side."""
+    rate = float(theta)
+    b, t, g = min(samples, key=lambda sample: sample[1] - rate * sample[2])
+    return t - rate * g, b
+
+
 def calibration_steps(goal: Calibration) -> Iterator[Step]:
-    if not goal.misleading:
-        yield from (("eta", str(eta)) for eta in (1, *_SPREAD, *_NEAR_HALF))
+    if goal.text == "cover":
+        yield from _covers(_samples(fold(goal.loss)), _samples(goal.folds))
         return
-    for cuts in ([], ["1/2"], ["1/64", "1/8", "1/4", "1/2", "3/4"]):
-        yield ("cover", cuts)
-    yield ("cover", ["1/1000000", "1/1000", *(f"{k}/32" for k in range(1, 32))])
+    samples = _samples(goal.folds)
+    for eta in (Fraction(1), *_SPREAD, *_NEAR_HALF, *_NEAR_ONE):
+        (right, _), (wrong, score) = _best(samples, 2 * eta - 1), _best(samples, 1 - 2 * eta)
+        size = max(abs(right), abs(wrong), 1e-3)
+        if goal.text == "tie" and wrong - right < size / 500:
+            yield ("eta", str(eta))
+        elif goal.text == "wrong score" and right - wrong > size / 500:
+            yield ("eta", str(eta), str(score))
+
+
+def _covers(samples: Sequence[Sample], misleading: Sequence[Sample]) -> Iterator[Step]:
+    favoured = [sample for sample in samples if sample[2] >= 0]
+    tiny = [Fraction(1, 10**k) for k in (6, 3)]
+    for stops in (
+        [],
+        [Fraction(1, 8), Fraction(1, 2)],
+        [*tiny, *(Fraction(k, 16) for k in range(1, 16))],
+    ):
+        ranges = []
+        for start, stop in pairwise([Fraction(0), *stops, Fraction(1)]):
+            rivals = [
+                (float(t), _best(misleading, -t)[0] if misleading else 0) for t in (start, stop)
+            ]
+            slack, score = max(
+                (min(rival - t + theta * g for theta, rival in rivals), b) for b, t, g in favoured
+            )
+            if slack >= 0 or not misleading:
+                ranges.append([str(stop), str(score), "1/1" + "0" * 12])
+        if len(ranges) > len(stops):
+            yield ("cover", ranges)
 
 
 def loss_steps(goal: About) -> Iterator[Step]:

@@ -55,7 +55,7 @@ def reach(decide: Callable[[], Decision], seconds: float) -> Verdict:
         with allowance(1):
             witness = points and tuple(item for point in points for item in _written(point))
     except UndecidedError as error:
-        return Verdict("unknown", str(error))
+        return Verdict("unknown", f"no proof either way: {error}")
     return Verdict(STATUS[holds], reason, witness)
 
 
