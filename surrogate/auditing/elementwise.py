@@ -1,0 +1,264 @@
+"""`audit`: a function of margins, or of labels and scores, against a loss."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+
+from surrogate.auditing import margin_inputs
+from surrogate.auditing.calling import (
+    Case,
+    Fault,
+    Function,
+    Gradient,
+    code_for,
+    quiet,
+    value_and_gradient,
+)
+from surrogate.auditing.engine import Plan, require_count, runs_plan
+from surrogate.auditing.margin_causes import MarginTarget
+from surrogate.auditing.reference import Precision, reference_of
+from surrogate.auditing.shrinking import size
+from surrogate.auditing.targets import Check, Situation
+from surrogate.errors import SurrogateError
+from surrogate.formulas.printing import plain
+from surrogate.losses.loss import LossLike, as_loss
+
+_PARAMETERS = {
+    "margins": ("m",),
+    "labels,scores": ("y", "scores"),
+    "scores,labels": ("scores", "y"),
+}
+_REDUCTIONS = {"none": "elementwise", "sum": "summed", "mean": "averaged"}
+
+
+@runs_plan
+def audit(
+    function: Function | None,
+    loss: LossLike,
+    *,
+    gradient: Gradient = None,
+    takes: str | None = None,
+    labels: Sequence[float] = (-1, 1),
+    reduction: str | None = None,
+    integers: bool = False,
+    columns: bool = False,
+    framework: str | None = None,
+    dtype: object = "float64",
+    rtol: float | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    max_findings: int | None = None,
+) -> Plan:
+    """Look for inputs at which code differs from the exact loss φ, or from its subdifferential.
+
+    Args:
+        function: Gives φ(m) for a 1-D array of margins, or φ(y·score) for labels and scores.
+            None audits the gradient alone.
+        loss: A `Loss`, a catalogue name or a formula.
+        gradient: Takes the same arguments, and gives the gradient in the margins or the scores.
+            The default is the automatic gradient in PyTorch and JAX; False skips that.
+        takes: "margins", "labels,scores" or "scores,labels". By default, from the signature.
+        labels: The negative and the positive label.
+        reduction: "none", "sum" or "mean". The default is "none" for a function of margins, and
+            whichever a function of labels and scores turns out to use.
+        integers: Also pass margins or scores of an integer type.
+        columns: Also pass them with shape (n, 1). The code may refuse, but must not be wrong.
+        framework: "numpy", "torch" or "jax". By default, found by a trial call.
+        dtype: "float64" or "float32".
+        rtol: The relative tolerance: by default 1e-9 in float64 and 1e-5 in float32.
+        seed: Chooses the random inputs. The same seed gives the same result.
+        name: What findings call the function.
+        max_findings: Stop after this many.
+
+    >>> audit(lambda m: np.logaddexp(0, -m), "logistic").ok
+    True
+    >>> [finding] = audit(lambda m: np.log1p(np.exp(-m)), "logistic").findings
+    >>> finding.kind, finding.input, finding.expected, finding.actual
+    ('overflow', array([-710.]), array([710.]), array([inf]))
+    """
+    precision = Precision.of(dtype, rtol)
+    reference = reference_of(as_loss(loss))
+    require_count("seed", seed, least=0)
+    coding = _read_labels(labels)
+    parameters = _read_takes(takes or _guess_takes(gradient if function is None else function))
+    if reduction is not None and reduction not in _REDUCTIONS:
+        raise SurrogateError(f'reduction is {reduction!r}, but it must be "none", "sum" or "mean".')
+
+    values = {"m": [0.5, -1.5, 2.5], "scores": [0.5, 1.5, 2.5], "y": [*coding[::-1], coding[1]]}
+    trial = {key: precision.array(values[key]) for key in parameters}
+    codes = value_and_gradient(
+        function,
+        gradient,
+        name,
+        wrt=tuple(key for key in parameters if key != "y"),
+        wrap=lambda f, called: code_for(f, called, trial, framework, precision.dtype),
+    )
+    targets = [
+        MarginTarget(code, precision, reference, order, reduction or "none", coding, seed)
+        for order, code in codes.items()
+    ]
+    first = targets[0]
+    if reduction is None and first.is_labelled:
+        reduction = _guess_reduction(first)
+        targets = [replace(target, reduction=reduction) for target in targets]
+
+    signature = f"{first.code.name}({', '.join(parameters)})"
+    notes = [first.code.framework.title, precision.dtype.name, _REDUCTIONS[reduction or "none"]]
+    notes += ["labels {:g}/{:g}".format(*coding)] * first.is_labelled
+    notes += [" and ".join(("value", "gradient")[order] for order in codes)]
+    subject = f"{signature} against {plain(reference.loss.expr)} ({', '.join(notes)})"
+    with quiet():
+        checks = [check for target in targets for check in _checks(target, integers, columns)]
+    return Plan(subject, checks, seed, max_findings)
+
+
+def _checks(target: MarginTarget, integers: bool, columns: bool) -> Iterator[Check]:
+    part = "gradient" if target.order else "value"
+    joins, case = target.reference.joins, target.case
+    m = margin_inputs.plain(target.seed)
+
+    def special(
+        name: str, words: str, holds: Callable[[Case], object], cases: Callable[[], list[Case]]
+    ) -> Check:
+        return Check(f"{part}-{name}", target, cases, Situation(words, holds))
+
+    def extreme(name: str, cases: Callable[[], list[Case]]) -> Check:
+        return Check(f"{part}-{name}", target, cases, extreme=True)
+
+    yield Check(f"{part}-plain", target, target.plain_cases)
+    yield Check(f"{part}-kinks", target, lambda: target.sweep(margin_inputs.round_numbers(joins)))
+    yield special(
+        "no-violators",
+        "every margin is above 1",
+        lambda c: all(target.margins(c) > 1),
+        lambda: [case(m[m > 1][:3])],
+    )
+    yield special(
+        "all-wrong",
+        "every margin is negative",
+        lambda c: all(target.margins(c) < 0),
+        lambda: [case(m[m < 0][:3])],
+    )
+    if target.is_labelled:
+        yield special(
+            "one-class",
+            "all labels are the same",
+            lambda c: size(c) > 1 and np.ptp(c["y"]) == 0,
+            lambda: [case(m[:3], [sign]) for sign in (1, -1)],
+        )
+    yield special(
+        "one-point",
+        "there is only one point",
+        lambda c: size(c) == 1,
+        lambda: [case([x], [sign]) for x in (*m[:3], 0, *joins) for sign in (1, -1)],
+    )
+    yield special(
+        "ties",
+        "margins are equal",
+        lambda c: len(np.unique(target.margins(c))) < size(c),
+        lambda: [case(np.resize(m[i : i + k], 3)) for i in range(3) for k in (1, 2)],
+    )
+    yield special(
+        "long",
+        "there are {n} points",
+        lambda c: size(c) > 3,
+        lambda: [case(np.resize(m, n), np.resize((1, -1, 1), len(m))) for n in _lengths(target)],
+    )
+    whole = [*(["y"] if target.is_labelled else []), *([target.variable] if integers else [])]
+    # PyTorch's own losses refuse integer labels, and no framework differentiates in integers.
+    if whole and target.code.framework.name == "numpy" and np.all(np.mod(target.labels, 1) == 0):
+        margins = [0, -1, 2, 1, -3, 3] if integers else m
+        yield special(
+            "integers",
+            "it is given an array of integers",
+            lambda c: True,
+            lambda: [{k: x.astype(int) if k in whole else x for k, x in case(margins).items()}],
+        )
+    if columns:
+        yield special(
+            "columns",
+            "it is given a column of shape (n, 1)",
+            lambda c: True,
+            lambda: _accepted_columns(target),
+        )
+    yield extreme("left-tail", lambda: target.sweep(margin_inputs.tail(-1)))
+    yield extreme("right-tail", lambda: target.sweep(margin_inputs.tail(1)))
+    yield extreme("near-kinks", lambda: target.sweep(margin_inputs.near_landmarks(joins)))
+    yield extreme("mixed-sizes", lambda: list(map(case, margin_inputs.mixed_magnitudes())))
+    yield Check(f"{part}-search", target, margin_inputs.margin_lists(joins).map(case), extreme=True)
+
+
+def _lengths(target: MarginTarget) -> tuple[int, ...]:
+    """Multiples of the usual batch sizes, and primes past them. JAX compiles for each length."""
+    return (1024, 10007) if target.code.framework.name == "jax" else (37, 1000, 1024, 10007)
+
+
+def _accepted_columns(target: MarginTarget) -> list[Case]:
+    """A plain case with a column for its scores, unless the code refuses that shape."""
+    case = target.plain_cases()[0]
+    case[target.variable] = case[target.variable][:, None]
+    fault = target.judge(case)
+    return [] if fault and fault.kind == "exception" else [case]
+
+
+def _read_labels(labels: Sequence[float]) -> tuple[float, float]:
+    pair = tuple(labels) if np.iterable(labels) else ()
+    if len(pair) != 2 or not all(isinstance(x, Real) for x in pair) or not pair[0] < pair[1]:
+        raise SurrogateError(
+            f"labels is {labels!r}, but it must be two numbers, the smaller first, such as (0, 1)."
+        )
+    return pair[0], pair[1]
+
+
+def _read_takes(takes: str) -> tuple[str, ...]:
+    parameters = _PARAMETERS.get(",".join(re.findall(r"\w+", str(takes))))
+    if parameters is None:
+        choices = ", ".join(f'"{choice}"' for choice in _PARAMETERS)
+        raise SurrogateError(f"takes is {takes!r}, but it must be one of {choices}.")
+    return parameters
+
+
+def _guess_takes(function: Function | Gradient) -> str:
+    """What a function takes, from its required parameters. A PyTorch module shows its `forward`."""
+    try:
+        signature = inspect.signature(getattr(function, "forward", function))
+    except (TypeError, ValueError):
+        return "margins"
+    names = [
+        p.name
+        for p in signature.parameters.values()
+        if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+    ]
+    if len(names) > 2:
+        raise SurrogateError(
+            f"The function needs ({', '.join(names)}), but a loss takes margins, or labels and "
+            "scores. Fix the other arguments with a lambda, or audit it as an objective or a "
+            "trainer."
+        )
+    if len(names) < 2:
+        return "margins"
+    first, second = (re.search(r"label|target|true|^[yt]$", x.lower()) for x in names)
+    return "scores,labels" if second and not first else "labels,scores"
+
+
+def _guess_reduction(target: MarginTarget) -> str:
+    """The reduction that the code uses: a sum grows when the points are repeated."""
+    once = target.plain_cases()[0]
+    twice = {name: np.tile(x, 2) for name, x in once.items()}
+    try:
+        with quiet():
+            outputs = [target.code.framework.untensor(target.code(c)) for c in (once, twice)]
+            if not target.order and np.size(outputs[0]) > 1:
+                return "none"
+            shapes = [(size(c),) if target.order else () for c in (once, twice)]
+            small, large = (
+                np.abs(target.code.numbers(*pair)).sum()
+                for pair in zip(outputs, shapes, strict=True)
+            )
+    except (Fault, ValueError):
+        return "none"
+    return "mean" if large < 1.5 * small else "none" if target.order else "sum"
