@@ -93,7 +93,7 @@ def grade(
     from surrogate.files import replace_file
 
     if not paths and name is not None and Path(name).is_dir() and is_own(Path(name)):
-        name, paths = None, [Path(name)]
+        paths, name = [Path(name)], None
     if not paths and name is not None and not is_own(Path()):
         raise SurrogateError(
             "Name the assignment, then what to grade: surrogate grade hinge-basics class.zip"

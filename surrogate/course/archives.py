@@ -48,7 +48,7 @@ class File:
 
 
 def single_file(path: Path) -> File:
-    return File(_tidy((path.name,)), str(path), partial(path.open, "rb"))
+    return File(_tidy((path.name,)), str(path), lambda: path.open("rb"))
 
 
 def folder_files(root: Path) -> Iterator[File]:

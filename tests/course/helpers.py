@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from surrogate.course import Submission, grade, load_assignment
+from surrogate.course import Submission, grade
 from surrogate.course.sandbox import obstacle
 
 TOY = '''
@@ -66,11 +66,6 @@ def notebook(*sources):
 def graded(assignment, source, sandbox=SANDBOXED):
     submission = Submission("student", "solution.py", (("", source),))
     return grade(assignment, [submission], sandbox=sandbox)[0]
-
-
-def verdict(name, task, source):
-    """The verdict on one task of a built-in assignment."""
-    return graded(load_assignment(name), source).tasks[task]
 
 
 def failed(result):
