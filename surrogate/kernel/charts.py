@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -165,7 +165,8 @@ def by_split(prover: Prover, goal: Question, at: str) -> Chart:
     return Chart(left.zeros + right.zeros, left.signs + right.signs[1:])
 
 
-def taylor_signs(term: Term, lo: Term, hi: Term, count: int) -> list[int]:
+@lru_cache(maxsize=64)
+def taylor_signs(term: Term, lo: Term, hi: Term) -> list[int]:
     """The signs that Taylor's theorem proves on [lo, hi] for f, f′, …; 0 where it proves none."""
     order, bits = 10, 192
     with ctx.workprec(bits):
@@ -175,7 +176,7 @@ def taylor_signs(term: Term, lo: Term, hi: Term, count: int) -> list[int]:
         coefficients = taylor(term, bits, box.mid(), order)
         coefficients.append(taylor(term, bits, box, order + 1)[order])
         signs = []
-        for k in range(count):
+        for k in range(6):
             value = arb(0)
             for j in range(order, k - 1, -1):
                 value = value * offset + coefficients[j] * math.comb(j, k)
@@ -193,7 +194,7 @@ def by_enclosure(prover: Prover, goal: Question, index: int) -> Chart:
     lo, hi = goal.lo, goal.hi
     require(isinstance(lo, Term) and isinstance(hi, Term), "the interval is unbounded")
     assert isinstance(lo, Term) and isinstance(hi, Term)  # noqa: PT018
-    (found,) = taylor_signs(goal.term * unit(goal.term, index), lo, hi, 1)
+    found = taylor_signs(goal.term * unit(goal.term, index), lo, hi)[0]
     require(found, "an enclosure holds zero")
     return steady(found)
 

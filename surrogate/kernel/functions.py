@@ -32,6 +32,7 @@ from surrogate.kernel.terms import (
 MOST_BITS = 1 << 14
 MOST_DIGITS = 1 << 18  # in bits, of a rational power that is multiplied out
 (_PI,) = PI.parts
+_SINES_SQUARED = {fmpq(1, 6): fmpq(1, 4), fmpq(1, 4): fmpq(1, 2), fmpq(1, 3): fmpq(3, 4)}
 
 
 class SingularError(UndecidedError):
@@ -112,6 +113,9 @@ def special(kind: str, term: Term) -> Term:
         turn = (quarters + (kind == "cos")) % 4
         value = special("cos" if turn % 2 else "sin", rest)
         return -value if turn >= 2 else value
+    if kind in ("sin", "cos") and term.parts.keys() == {_PI} and term.parts[_PI] in _SINES_SQUARED:
+        square = _SINES_SQUARED[term.parts[_PI]]
+        return power(number(square if kind == "sin" else 1 - square), Fraction(1, 2))
     return product({atom(kind, term): 1})
 
 

@@ -30,6 +30,7 @@ from surrogate.kernel.properties import (
 )
 from surrogate.kernel.prover import Prover, require
 from surrogate.kernel.terms import ONE, ZERO, Term, read_number
+from surrogate.kernel.waves import has_waves
 from surrogate.kernel.writing import show
 
 
@@ -45,7 +46,7 @@ def strongly_convex(loss: Analysis) -> Decision:
     if not (found := loss.decide(convex)).holds:
         return found._replace(reason=f"it is not convex: {found.reason}")
     for term, end, side in loss.ends(2):
-        if isinstance(end, float) and not any(a.kind in ("sin", "cos") for a in term.atoms()):
+        if isinstance(end, float) and not has_waves(term):
             if point_sign(limit(term, end, side)) == 0:
                 return Decision(False, f"φ″ → 0 as m → {show(end)}", (end,))
     low = lowest(infimum(loss.prover, differentiate(p.term, 2), p.lo, p.hi) for p in loss.pieces)

@@ -142,7 +142,7 @@ class Root(Implicit):
                 x = (x - step.mid()).mid()
                 if not a < x < b:
                     return
-                if abs(step) < (least := abs(x) * arb(2) ** -(bits + 3)):
+                if abs(step) < (least := (abs(x) + arb(2) ** -bits) * arb(2) ** -(bits + 3)):
                     break
             spread = (2 * abs(step.mid())).max(least).mid()
         with ctx.workprec(bits + 8):

@@ -11,8 +11,9 @@ from surrogate.kernel.extremes import Place, dip, infimum, minima
 from surrogate.kernel.functions import sign, sign_at
 from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign, to_float
-from surrogate.kernel.prover import require
+from surrogate.kernel.prover import Question, require
 from surrogate.kernel.terms import ONE, ZERO, Term
+from surrogate.kernel.waves import has_waves
 from surrogate.kernel.witnesses import find
 from surrogate.kernel.writing import describe, show
 
@@ -197,14 +198,15 @@ def _zero(loss: Analysis, cell: Cell) -> Decision | None:
         return at(cell.sample)
     if cell.is_point:
         return None
-    try:
+    if not has_waves(cell.term):  # Waves may have infinitely many zeros, and so no chart.
         zeros = chart(loss.prover, cell.term, cell.lo, cell.hi).zeros
         return at(zeros[-1]) if zeros else None
-    except UndecidedError:  # Perhaps there are infinitely many.
-        term = cell.term * sign_at(cell.term, cell.sample)
+    term = cell.term * sign_at(cell.term, cell.sample)
     if place := dip(loss.prover, term, cell.lo, cell.hi):
         reason = f"φ is continuous between m = {show(cell.sample)} and {describe(*place)}"
         return Decision(True, f"{reason}, and changes sign")
+    if found := loss.prover.known(Question("sign", term, cell.lo, cell.hi)):
+        return at(found.zeros[-1]) if found.zeros else None
     low = infimum(loss.prover, term, cell.lo, cell.hi)
     return at(low.point) if low.side == 0 and point_sign(low.value) == 0 else None
 

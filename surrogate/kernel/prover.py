@@ -88,7 +88,7 @@ class Prover:
             try:
                 answer = rules[step[0]](self, goal, *step[1:])
             except UndecidedError as error:
-                failure = failure or error
+                failure = error
             else:
                 self.steps[self.key(goal)] = step
                 return answer

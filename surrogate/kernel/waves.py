@@ -10,6 +10,10 @@ from surrogate.kernel.points import Point, between, compare
 from surrogate.kernel.terms import ONE, PI, Term, product
 
 
+def has_waves(term: Term) -> bool:
+    return any(a.kind in ("sin", "cos") and a.varies for a in term.atoms())
+
+
 def period(term: Term) -> Term | None:
     """A period of a term in which x occurs only in sin and cos of commensurate lines."""
     speeds = _speeds(term)

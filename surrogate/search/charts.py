@@ -1,5 +1,6 @@
 """Choosing a step towards a sign chart: algebra while the term is small, enclosures after."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cmp_to_key
 from itertools import count
@@ -17,14 +18,10 @@ from surrogate.kernel.points import Point, between, bounds, compare, to_float
 from surrogate.kernel.prover import Question, Step
 from surrogate.kernel.series import outgrows
 from surrogate.kernel.terms import VARIABLE, ZERO, Term, number
-from surrogate.kernel.waves import calm, period, window
+from surrogate.kernel.waves import calm, has_waves, period, window
 
 LARGEST_DESCENT = 90
 FARTHEST = 10**40
-
-
-def has_waves(term: Term) -> bool:
-    return any(a.kind in ("sin", "cos") and a.varies for a in term.atoms())
 
 
 def steps(goal: Question) -> Iterator[Step]:
@@ -84,6 +81,11 @@ def _is_easy(term: Term) -> bool:
     degree = max(monomial.powers.get(VARIABLE, 0) for monomial in term.parts)
     if towers:
         return len(term.parts) * len(towers) <= 8
+    bells = Counter(  # A bell among a few other summands goes in one step, and is hard to enclose.
+        frozenset(a for a in m.exponent.parts if a.powers.get(VARIABLE, 0) > 1) for m in term.parts
+    )
+    if len(bells) == 2 and min(bells.values()) <= 3:
+        return True
     return len(exponents) <= 2 or (len(exponents) <= 3 and degree <= 2)
 
 
@@ -217,7 +219,7 @@ def _bisection(term: Term, lo: Term, hi: Term) -> Iterator[Step]:
     summands = term.summands()
     index = max(range(len(summands)), key=lambda i: abs(ball(summands[i], 64, middle)).mid())
     scaled = term * unit(term, index)
-    signs = taylor_signs(scaled, lo, hi, 3 if b - a > 1e-3 else 6)
+    signs = taylor_signs(scaled, lo, hi)[: 3 if b - a > 1e-3 else 6]
     if signs[0]:
         yield ("enclosure", index)
     elif any(signs):

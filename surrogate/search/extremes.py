@@ -10,7 +10,8 @@ from surrogate.kernel.factoring import factor
 from surrogate.kernel.points import Point, between, compare, to_float
 from surrogate.kernel.prover import Question, Step
 from surrogate.kernel.terms import Term, number
-from surrogate.search.charts import fits_a_period, has_waves
+from surrogate.kernel.waves import has_waves
+from surrogate.search.charts import fits_a_period
 
 PROBES = [number(n) for n in (1, -1, 2, -2, 5, -5, 0)]
 _SIZES = (*range(3, 23), 33, 55, 100, 355, 1000, 10**6)

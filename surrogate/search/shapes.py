@@ -26,7 +26,7 @@ from surrogate.kernel.writing import exact
 from surrogate.search.guide import search
 from surrogate.search.witnesses import SIMPLE
 
-SECONDS_TO_SPLIT = 1.5
+SECONDS_TO_SPLIT = 1.2
 SECONDS_TO_EVALUATE = 2.0
 
 

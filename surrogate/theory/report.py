@@ -22,7 +22,7 @@ from surrogate.losses.loss import Loss, LossLike, as_loss
 from surrogate.search.shapes import analyse
 from surrogate.theory.verdicts import Verdict, reach
 
-SECONDS = 2.6
+SECONDS = 3.0
 """Processor time for a report's main properties and values. The further ones get as much again."""
 T = TypeVar("T")
 

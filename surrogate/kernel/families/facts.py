@@ -8,8 +8,8 @@ from surrogate.kernel.budget import UndecidedError, tick
 from surrogate.kernel.families.ratios import SIZE, Ratio
 
 Fact = str
-MILLISECONDS = 1000
-"""For one query. z3 cannot be interrupted by `tick`, so this bounds the overrun of an allowance."""
+ATTEMPTS = ((60, True), (150, False), (400, True), (1000, False))
+"""Milliseconds for a query, and whether z3 may reorder the variables. `tick` runs in between."""
 _DECLARATIONS = "".join(f"(declare-const v{index} Real)" for index in range(1, SIZE))
 _RELATIONS = {
     frozenset({-1}): "<",
@@ -62,14 +62,14 @@ def _procedure() -> Any:
 
 def solve(fact: Fact) -> Any:
     """A z3 model of the fact over the reals, or None if it has none."""
-    tick()
-    solver = _procedure().solver()
-    solver.set(timeout=MILLISECONDS, ctrl_c=False)
-    solver.from_string(f"{_DECLARATIONS}(assert {fact})")
-    answer = str(solver.check())
-    if answer == "unknown":
-        raise UndecidedError("z3 could not settle a condition on the parameters in time")
-    return solver.model() if answer == "sat" else None
+    for milliseconds, reorder in ATTEMPTS:
+        tick()
+        solver = _procedure().solver()
+        solver.set(timeout=milliseconds, ctrl_c=False, reorder=reorder)
+        solver.from_string(f"{_DECLARATIONS}(assert {fact})")
+        if (answer := str(solver.check())) != "unknown":
+            return solver.model() if answer == "sat" else None
+    raise UndecidedError("z3 could not settle a condition on the parameters in time")
 
 
 @lru_cache(maxsize=1 << 14)

@@ -23,7 +23,7 @@ from surrogate.kernel.families.members import ACCOUNTS, Member
 from surrogate.kernel.families.piecewise import Piecewise
 from surrogate.kernel.families.scaled import Frame, Scaled
 from surrogate.kernel.families.scaling import Scaling
-from surrogate.kernel.families.splitting import NotRationalError, is_met
+from surrogate.kernel.families.splitting import NotRationalError, is_met, value_of
 from surrogate.kernel.families.unknowns import Unknowns
 from surrogate.kernel.points import Point
 from surrogate.kernel.prover import Prover, require
@@ -108,6 +108,13 @@ class Family:
         goal = FormGoal("the form of the family", self._unknowns, self.expr)
         with suppress(UndecidedError):
             return self.prover.settle(goal, {"pieces": self._split, "scaled": self._split})
+        for case in allowed:
+            try:
+                explore(case, lambda part: value_of(part, self.expr))
+            except UndefinedCaseError as error:
+                self._seek_undefined([error.case])
+            except UndecidedError:
+                break
         self._seek_undefined(allowed)
         return None
 

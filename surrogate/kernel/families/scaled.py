@@ -61,6 +61,8 @@ class Scaled(Member):
 
     def _is_kept(self, name: str) -> bool:
         """Whether φ has a property exactly when ψ has."""
+        if name == "recovers_probabilities" and self.decide("convex"):
+            return False  # It is, but the rule for convex losses is quicker.
         if name in KEPT_WITHOUT_SHIFT:
             return self.case.is_zero(self.frame.shift)
         if name in KEPT_WITHOUT_OFFSET:
@@ -73,21 +75,14 @@ class Scaled(Member):
 
     def _of_core(self, name: str) -> Decision | None:
         """The verdict on ψ, if it is also that on φ."""
-        if not self._is_kept(name):
-            return None
-        try:
-            return self.core.decide(RULES[name])
-        except UndecidedError:
-            if name not in KEPT_WITHOUT_SHIFT:
-                raise
-            return None
+        return self.core.decide(RULES[name]) if self._is_kept(name) else None
 
     def account(self, name: str) -> str:
         if (found := self._of_core(name)) is None:
             return super().account(name)
-        reason = found.reason.replace("φ", "ψ")
+        reason = found.reason.replace("φ", "ψ").replace("its pieces", "the pieces of ψ")
         moved = "scaled and shifted" if self.frame.shift or self.frame.offset else "scaled"
-        return f"φ is ψ(m) = {pretty(self.core.expr)}, {moved}, and for ψ: {reason}"
+        return f"φ is ψ(m) = {pretty(self.core.expr)}, {moved}; {reason}"
 
     def _margin(self, point: Point) -> End:
         at = self.case.unknowns.end(point)

@@ -174,6 +174,8 @@ def power(case: Case, base: Ratio, exponent: Ratio) -> Ratio:
 
 def _power(case: Case, span: Span, exponent: Ratio) -> list[Span]:
     e = exponent.rational
+    if exponent.varies and vanishes(case, span.term - ONE):
+        return [span.having(ONE)]
     if e is None or e.q != 1:
         base, exponent = (_steady(case, term, "a power") for term in (span.term, exponent))
         return [span.having(power(case, base, exponent))]

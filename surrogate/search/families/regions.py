@@ -122,7 +122,10 @@ def _written(unknowns: Unknowns, literal: Literal) -> list[str]:
     else:
         summands = unknowns.summands(polynomial)
         moving = [summand for summand in summands if summand.free_symbols]
-        side = -1 if nodes.looks_negative(nodes.add(*moving)) else 1
+        lead = min(moving, key=lambda s: sorted(map(str, s.free_symbols)))
+        side = (
+            -1 if sum(1 - 2 * nodes.looks_negative(s) for s in [*moving, *moving, lead]) < 0 else 1
+        )
         summands = [nodes.multiply(sympy.Integer(side), summand) for summand in summands]
         kept = [s for s in summands if s.free_symbols and not nodes.looks_negative(s)]
         left = nodes.add(*kept)

@@ -21,10 +21,10 @@ ATTEMPTS = 6
 
 
 def steps(goal: SettingGoal) -> Iterator[Step]:
-    """Each attempt starts further along the list of simple values."""
+    """Each attempt starts further along the simple values. A test of definedness is cheap."""
     unknowns, seen = goal.unknowns, set()
     within = any_of(all_of(case.facts) for case in goal.cases)
-    for attempt in range(ATTEMPTS):
+    for attempt in range(len(SIMPLE) if "no loss" in goal.text else ATTEMPTS):
         facts, values = frozenset({within}), []
         for position, parameter in enumerate(unknowns.parameters.values()):
             start = attempt * (position + 1) % len(SIMPLE)
