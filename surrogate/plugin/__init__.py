@@ -13,11 +13,26 @@ import pytest
 
 from surrogate.errors import SurrogateError
 from surrogate.plugin import checks
-from surrogate.plugin.evidence import Effect, effect, interesting, proved, random_generator
+from surrogate.plugin.evidence import (
+    Effect,
+    discovered,
+    effect,
+    interesting,
+    proved,
+    random_generator,
+)
 from surrogate.plugin.losses import every_loss, loss_parameters, refuse_bad_losses
 from surrogate.plugin.summary import Summary
 
-__all__ = ["Effect", "effect", "every_loss", "interesting", "proved", "random_generator"]
+__all__ = [
+    "Effect",
+    "discovered",
+    "effect",
+    "every_loss",
+    "interesting",
+    "proved",
+    "random_generator",
+]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

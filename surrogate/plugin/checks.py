@@ -120,6 +120,7 @@ def pytest_runtest_makereport(
                 "steps": evidence.steps,
                 "examples": evidence.examples,
                 "cases": [asdict(case) for case in evidence.cases.values()],
+                "discoveries": evidence.discoveries,
                 "effects": [asdict(found) for found in evidence.effects],
             }
             for mark in marks

@@ -16,8 +16,8 @@ from surrogate.errors import SurrogateError
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from surrogate.theory.report import Verdict
     from surrogate.theory.steps import Derivation
+    from surrogate.theory.verdicts import Verdict
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Evidence:
     examples: int = 0
     cases: dict[str, Case] = field(default_factory=dict)
     effects: list[Effect] = field(default_factory=list)
+    discoveries: list[str] = field(default_factory=list)
     met_in_this_example: set[str] = field(default_factory=set)
 
     def counting(self, test: Callable[..., object]) -> Callable[..., object]:
@@ -97,14 +98,14 @@ def _current() -> Evidence:
 
 
 def proved(*proofs: Derivation | Verdict) -> None:
-    """Assert that each argument is a proof, and count its steps for the table.
+    """Assert that each argument is a proof, and count its steps.
 
     A proof is a `Derivation` with at least one checked step, or a verdict whose status is
     "proved". This is the only way for a claim to be listed as proved.
     """
     __tracebackhide__ = True
-    from surrogate.theory.report import Verdict
     from surrogate.theory.steps import Derivation
+    from surrogate.theory.verdicts import Verdict
 
     for proof in proofs:
         if isinstance(proof, Derivation):
@@ -162,6 +163,11 @@ def effect(label: str, replicates: Iterable[float]) -> Effect:
     found = Effect(label, statistics.fmean(values), half_width, n)
     _current().effects.append(found)
     return found
+
+
+def discovered(description: str) -> None:
+    """Show in the table what a search has found, such as a counterexample."""
+    _current().discoveries.append(str(description))
 
 
 def random_generator() -> Generator:

@@ -16,6 +16,7 @@ from surrogate.errors import SurrogateError
 from surrogate.files import replace_file
 
 Check = dict[str, Any]
+COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 
 
 def _count(n: int, noun: str) -> str:
@@ -39,8 +40,8 @@ def established(checks: list[Check]) -> list[str]:
     passed = [check for check in checks if check["outcome"] == "passed"]
     direct = [check for check in passed if not check["refutes"]]
     findings = []
-    if steps := sum(check["steps"] for check in direct if check["kind"] == "proof"):
-        findings.append(f"proved in {_count(steps, 'step')}")
+    if any(check["kind"] == "proof" for check in direct):
+        findings.append("proved")
     if examples := sum(check["examples"] for check in direct):
         findings.append(f"held on {_count(examples, 'example')}")
     if worked := sum(check["kind"] == "example" for check in direct):
@@ -52,32 +53,33 @@ def established(checks: list[Check]) -> list[str]:
     return findings
 
 
-def _details(checks: list[Check], verbose: bool) -> Iterator[str]:
-    """The lines of one claim: the findings, then each effect, failure and reason for a skip."""
+def _details(checks: list[Check], *, verbose: bool) -> list[list[str]]:
+    """The phrases about one claim, in groups that each start a new line."""
     findings = established(checks)
-    effects = sum(len(check["effects"]) for check in checks if check["outcome"] == "passed")
-    split = len(findings) - effects
-    if split:
-        yield "; ".join(findings[:split])
-    yield from findings[split:]
-    yield from dict.fromkeys(
-        f"failed: {check['test'].partition('::')[2].partition('[')[0]}"
-        if check["outcome"] == "failed"
-        else f"skipped: {check['reason']}"
-        for check in checks
-        if check["outcome"] != "passed"
-    )
+    passed = [check for check in checks if check["outcome"] == "passed"]
+    split = len(findings) - sum(len(check["effects"]) for check in passed)
+    lines = findings[split:]
+    lines += [f"found: {what}" for check in passed for what in check["discoveries"]]
+    for check in checks:
+        if check["outcome"] == "failed":
+            lines.append(f"failed: {check['test'].partition('::')[2].partition('[')[0]}")
+        elif check["outcome"] == "skipped":
+            lines.append(f"skipped: {check['reason']}")
     if verbose:
-        yield from dict.fromkeys(
-            f"false: {c['refutes']}" for c in checks if c["refutes"] and c["outcome"] == "passed"
-        )
-        shares: dict[tuple[str, float], list[float]] = {}
-        for check in checks:
-            for case in check["cases"] if check["examples"] else ():
-                key = case["label"], case["at_least"]
-                shares.setdefault(key, []).append(case["count"] / check["examples"])
-        for (label, at_least), seen in shares.items():
-            yield f"{label}: {min(seen):.0%} of examples (at least {at_least:.0%} required)"
+        lines += [f"false: {check['refutes']}" for check in passed if check["refutes"]]
+        lines += _shares(passed)
+    return [findings[:split], *([line] for line in dict.fromkeys(lines))]
+
+
+def _shares(checks: list[Check]) -> Iterator[str]:
+    """How often each interesting case occurred, in the check where it was rarest."""
+    shares: dict[tuple[str, float], list[float]] = {}
+    for check in checks:
+        for case in check["cases"]:
+            share = case["count"] / check["examples"]
+            shares.setdefault((case["label"], case["at_least"]), []).append(share)
+    for (label, at_least), seen in shares.items():
+        yield f"{label}: {min(seen):.0%} of examples ({at_least:.0%} required)"
 
 
 class Summary:
@@ -137,32 +139,37 @@ class Summary:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         if claims := self.claims():
             terminalreporter.section("claims")
-            self._write_table(terminalreporter, claims, config)
+            _write_table(terminalreporter, claims, config)
         if self.json_error:
             terminalreporter.line(f"--claims-json: {self.json_error}", red=True)
 
-    def _write_table(self, out: Any, claims: dict[str, list[Check]], config: pytest.Config) -> None:
-        left = max(map(len, claims)) + len("  skipped  ")
-        columns = config.get_terminal_writer().fullwidth
-        stacked = columns - left < 30  # too narrow for a third column
-        indent = " " * (2 if stacked else left)
-        for claim, checks in claims.items():
-            status = status_of(checks)
-            colour = {"passed": "green", "failed": "red", "skipped": "yellow"}[status]
-            out.write(claim.ljust(left - len("skipped  ")))
-            word = status.upper() if status == "failed" else status
-            out.write(word.ljust(len("skipped  ")), **{colour: True})
-            lines = [
-                line
-                for detail in _details(checks, config.get_verbosity() > 0)
-                for line in textwrap.wrap(detail, columns - len(indent), subsequent_indent="  ")
-            ]
-            for number, line in enumerate(lines):
-                start = "" if number == 0 and not stacked else "\n" + indent
-                out.write(start + _printable(line))
-            out.write("\n")
-        statuses = [status_of(checks) for checks in claims.values()]
-        out.write(f"{statuses.count('passed')} of {_count(len(claims), 'claim')} passed\n")
+
+def _pack(phrases: list[str], width: int) -> list[str]:
+    """Lines that break between phrases, and within one only if it is too long by itself."""
+    lines: list[str] = []
+    for phrase in phrases:
+        if lines and len(lines[-1]) + len(phrase) + 2 <= width:
+            lines[-1] += f"; {phrase}"
+        else:
+            lines += textwrap.wrap(phrase, width, subsequent_indent="  ", break_long_words=False)
+    return lines
+
+
+def _write_table(out: Any, claims: dict[str, list[Check]], config: pytest.Config) -> None:
+    statuses = {claim: status_of(checks) for claim, checks in claims.items()}
+    first, second = (max(map(len, column)) + 2 for column in (statuses, statuses.values()))
+    columns = config.get_terminal_writer().fullwidth
+    stacked = columns - first - second < 30  # too narrow for a third column
+    indent = 2 if stacked else first + second
+    for claim, status in statuses.items():
+        groups = _details(claims[claim], verbose=config.get_verbosity() > 0)
+        lines = [line for phrases in groups for line in _pack(phrases, columns - indent)]
+        out.write(claim.ljust(first))
+        out.write(status.replace("failed", "FAILED"), **{COLOURS[status]: True})
+        rest = ("\n" + " " * indent).join(["", *lines] if stacked else lines)
+        out.write(_printable(rest if stacked else " " * (second - len(status)) + rest) + "\n")
+    passed = list(statuses.values()).count("passed")
+    out.write(f"{passed} of {_count(len(claims), 'claim')} passed\n")
 
 
 def _printable(text: str) -> str:
