@@ -184,9 +184,17 @@ class Grammar(ABC):
                 "1/(2*m)",
                 "add brackets or a *",
             )
-        bars_follow = any(token.text == "|" for token in self.tokens[self.index :])
-        if self.peek(-1).text == "|" and self.peek().text != "|" and bars_follow:
+        if self.peek(-1).text == "|" and self.peek().text != "|" and self.bar_follows():
             raise self.error("it is ambiguous which bars pair up", "write abs(...) or add a *")
+
+    def bar_follows(self) -> bool:
+        """Whether another bar comes in the present bracket, so that |a|b|c| has two readings."""
+        depth = 0
+        for token in self.tokens[self.index :]:
+            depth += (token.text in BRACKETS) - (token.text in BRACKETS.values())
+            if depth < 0 or (depth == 0 and token.text in ("|", ",")):
+                return token.text == "|"
+        return False
 
     def signed(self) -> Basic:
         signs = []

@@ -57,6 +57,7 @@ class Size(NamedTuple):
     depth: int
     degree: float
     log_magnitude: float | None  # of a constant, roughly and from above; None if it has symbols
+    has_huge_constant: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -67,11 +68,13 @@ def check_size(expr: Basic) -> Size:
     if not expr.args:
         return Size(1, 0, 1, None if expr.is_Symbol else 1.2)
     parts = [check_size(arg) for arg in expr.args]
+    magnitude = _log_magnitude(expr, [part.log_magnitude for part in parts])
     size = Size(
         1 + sum(part.nodes for part in parts),
         1 + max(part.depth for part in parts),
         _degree(expr, [part.degree for part in parts]),
-        _log_magnitude(expr, [part.log_magnitude for part in parts]),
+        magnitude,
+        magnitude == math.inf or any(part.has_huge_constant for part in parts),
     )
     if size.depth > 3 * MAX_NESTING:  # a level of brackets holds a call, a sum and a product
         raise too_deep()
@@ -85,6 +88,15 @@ def check_size(expr: Basic) -> Size:
             f"{MAX_NODES:,} operations and operands; use fewer terms."
         )
     return size
+
+
+def check_formula(expr: Basic) -> None:
+    """Apply every limit to a whole formula. Values computed from it may pass the last one."""
+    if check_size(expr).has_huge_constant:
+        raise SurrogateError(
+            f"A constant in the formula is too large or too small: the limit is "
+            f"exp(±{MAX_EXPONENT:,}); use a smaller exponent."
+        )
 
 
 def _degree(expr: Basic, degrees: list[float]) -> float:
@@ -102,10 +114,7 @@ def _log_magnitude(expr: Basic, of_args: list[float | None]) -> float | None:
     if expr.is_Pow or isinstance(expr, _GROWING):
         scale = max(abs(logs[0]), 0.1) if expr.is_Pow else 1.0
         if logs[-1] + math.log(scale) > math.log(MAX_EXPONENT) + 1e-9:
-            raise SurrogateError(
-                f"A constant in the formula is too large or too small: the limit is "
-                f"exp(±{MAX_EXPONENT:,}); use a smaller exponent."
-            )
+            return math.inf
         return scale * math.exp(logs[-1])
     if isinstance(expr, sympy.log):
         return math.log(max(abs(logs[0]), 1))

@@ -64,8 +64,9 @@ def _from_label_and_score(expr: Expr, symbols: Collection[Symbol]) -> Expr:
     )
     if substitute(positive, {}, _oriented) != substitute(negative, {}, _oriented):
         raise SurrogateError(
-            "The formula does not read as a function of the margin m = y*f for labels y = ±1: it is "
-            f"{plain(positive)} for y = 1 but {plain(negative)} for y = -1; write it in y*f or in m."
+            "The formula does not read as a function of the margin m = y*f for labels y = ±1: "
+            f"it is {plain(positive)} for y = 1 but {plain(negative)} for y = -1; "
+            "write it in y*f or in m."
         )
     return positive
 

@@ -28,7 +28,7 @@ _EVEN = (sympy.cosh, sympy.cos, sympy.Abs)
 FUNCTIONS = (sympy.exp, sympy.log, sympy.erfc, *_ODD, *_EVEN)
 
 
-def _flatten(kind: type, args: Iterable[Basic]) -> Iterator[Basic]:
+def _flatten(kind: type[Basic], args: Iterable[Basic]) -> Iterator[Basic]:
     for arg in args:
         if isinstance(arg, kind):
             yield from _flatten(kind, arg.args)
@@ -126,7 +126,7 @@ def _rational_power(base: Expr, exponent: Rational) -> Expr | None:
         check_power(base, exponent)
         if (base.p < 0 and exponent.q > 1) or (not base.p and exponent.p < 0):
             return None
-        # To simplify a root, SymPy raises the base's prime factors to powers up to the root's order.
+        # To simplify a root, SymPy raises the base's primes to powers up to its order.
         if exponent.q > 1 and exponent.q * (abs(base.p) * base.q).bit_length() > 400:
             return None
         result = base**exponent
@@ -202,7 +202,7 @@ def extremum(kind: type[Expr], *args: Expr) -> Expr:
 
 def piecewise(*branches: tuple[Expr, Boolean]) -> Expr:
     """The value of the first branch whose condition holds."""
-    kept = []
+    kept: list[Basic] = []
     for value, condition in branches:
         if condition is S.true and not kept:
             return value

@@ -66,10 +66,15 @@ class Parser(Grammar):
             if self.peek().text not in BRACKETS:
                 raise self.error("frac has no denominator", r"write \frac{a}{b}", token)
             return nodes.divide(numerator, self.number(self.group()))
-        if key in vocabulary.FUNCTIONS and name != "s" and (called or len(name) > 1):
+        # S(1) and σ(m) are calls, unless the letter is also a symbol.
+        if (
+            key in vocabulary.FUNCTIONS
+            and name != "s"
+            and (name[1:] or not self.is_used_bare(token))
+        ):
             if not called:
                 example = f"write {name}(...), with any power after the brackets"
-                if close := difflib.get_close_matches(key, self.known, n=1, cutoff=0.75):
+                if close := [known for known in self.known if known.startswith(key)]:
                     example += f", or did you mean the loss {close[0]!r}?"
                 raise self.error(f"the function {name} has no brackets", example, token)
             return self.call(token, key)
@@ -85,11 +90,6 @@ class Parser(Grammar):
             raise self.unknown_function(token)
         else:
             names = ["y", "f"] if name == "yf" else [name]
-        if name == "yf" and self.peek().text == "**":
-            cause = "it is ambiguous whether the power applies to y"
-            raise self.error(cause, "write (y*f)^2 or y*f^2", token)
-        if name == "yf" and self.tokens[self.tokens.index(token) - 1].text in ("/", "**", "√"):
-            raise self.error("it is ambiguous whether f belongs with y", "write (y*f)", token)
         symbols = [Symbol(each, real=True) for each in names]
         for symbol in symbols:
             self.unknown.setdefault(symbol, token)
@@ -106,6 +106,7 @@ class Parser(Grammar):
         """A question that offers the nearest known name, if one is near."""
         names = [*self.known, *self.declared, *(n for n in vocabulary.FUNCTIONS if len(n) > 2)]
         close = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.66)
+        close += [known for known in self.known if name.lower() in known.split("_")]
         return f"did you mean {close[0]!r}?" if close and len(name) > 2 else None
 
     def unknown_function(self, token: Token) -> SurrogateError:

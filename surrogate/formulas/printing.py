@@ -3,6 +3,8 @@
 The printers go by form alone. They evaluate nothing, so ``m/m`` prints as it stands.
 """
 
+from itertools import pairwise
+
 import sympy
 from sympy import Basic, Expr, S
 from sympy.printing.latex import LatexPrinter
@@ -81,6 +83,12 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
     def _as_ordered_terms(self, expr: Expr, order: str | None = None) -> list[Expr]:
         return _ordered_terms(expr)
 
+    def _print_Pow(self, expr: Expr) -> str:
+        if expr.exp.is_Rational and expr.exp.p < 0 and (expr.base.is_Pow or expr.base is S.Zero):
+            # SymPy never finishes turning 1/(1/m) into a fraction.
+            return rf"\left({self._print(expr.base)}\right)^{{{self._print(expr.exp)}}}"
+        return str(super()._print_Pow(expr))
+
 
 class _Plain:
     minus = "-"
@@ -97,9 +105,7 @@ class _Plain:
         if expr.is_Symbol:
             return expr.name, _ATOM
         if expr.is_Rational:
-            text = str(expr.p) if expr.q == 1 else f"{expr.p}/{expr.q}"
-            binding = _SUM if expr.p < 0 else _ATOM if expr.q == 1 else _PRODUCT
-            return text.replace("-", self.minus), binding
+            return self.whole(expr.p) if expr.q == 1 and expr.p >= 0 else self.product(expr)
         if expr.is_Add:
             return self.sum(expr), _SUM
         if expr.is_Mul or (expr.is_Pow and expr.exp.is_Rational and expr.exp.p < 0):
@@ -111,6 +117,9 @@ class _Plain:
         if expr.is_Function or isinstance(expr, (sympy.Max, sympy.Min, sympy.Tuple)):
             return self.call(expr)
         return self.other(expr)
+
+    def whole(self, number: int) -> _Printed:
+        return str(number), _ATOM
 
     def sum(self, expr: Expr) -> str:
         first, *rest = (self.show(term) for term in _ordered_terms(expr))
@@ -125,8 +134,8 @@ class _Plain:
             if factor.is_Number and _is_negative(factor):
                 negative, factor = not negative, -factor
             if factor.is_Rational:
-                above += [(str(factor.p), _ATOM)] * (factor.p != 1)
-                below += [(str(factor.q), _ATOM)] * (factor.q != 1)
+                above += [self.whole(factor.p)] * (factor.p != 1)
+                below += [self.whole(factor.q)] * (factor.q != 1)
             elif factor.is_Pow and factor.exp is S.NegativeOne:
                 below.append(self.visit(factor.base))
             elif factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0:
@@ -177,12 +186,18 @@ _CONSTANTS = {S.Pi: "π", S.Exp1: "e", S.Infinity: "∞", S.NegativeInfinity: "�
 class _Pretty(_Plain):
     minus = "−"
 
+    def whole(self, number: int) -> _Printed:
+        digits = str(number)
+        if len(digits) > 6 and digits.rstrip("0") == "1":
+            return self.power(S(10), S(len(digits) - 1))
+        return digits, _ATOM
+
     def join(self, factors: list[str]) -> str:
         text = factors[0]
-        for previous, factor in zip(factors, factors[1:], strict=False):  # noqa: RUF007
+        for previous, factor in pairwise(factors):
             short = factor[0] in "(√" or sum(c.isascii() and c.isalnum() for c in factor[:2]) < 2
             touches = previous.isdigit() and short and not factor[0].isdigit()
-            text += factor if touches or (previous[-1], factor[0]) == (")", "(") else f"·{factor}"
+            text += factor if touches or previous[0] == factor[0] == "(" else f"·{factor}"
         return text
 
     def power(self, base: Expr, exponent: Expr) -> _Printed:

@@ -23,7 +23,7 @@ _NO_NAMES: Mapping[str, str] = MappingProxyType({})
 # What may come before a formula, with N for a name: phi(m) =, loss =, lambda m:, m ->, def ...
 _ARGUMENTS = r"N(?:\(N\))?(?:,N(?:\(N\))?)?"
 _HEADING = re.compile(
-    rf"N=(?:L(?P<named>N(?:,N)?):)?|N\((?P<called>{_ARGUMENTS})\)=|L(?P<bound>N(?:,N)?):"
+    rf"N=(?:L(?P<named>N(?:,N)?):)?|N\((?P<called>{_ARGUMENTS})\)=|R|L(?P<bound>N(?:,N)?):"
     rf"|(?P<mapped>N)->|DN\((?P<defined>N(?:,N)?)\):R"
 )
 _HEADING_WORDS = {"lambda": "L", "def": "D", "return": "R"}
@@ -53,7 +53,7 @@ def read_formula(
     expr = parser.number(value)
     _check_names(parser, arguments)
     symbols = list(parser.unknown)
-    if expr.has_free(IMPLIED_MARGIN):
+    if IMPLIED_MARGIN in expr.free_symbols:
         by_name = {symbol.name: symbol for symbol in symbols}
         if margins.is_label_and_score(by_name):
             margin = sympy.Mul(*(by_name.get(name, 1) for name in ("y", "f", "f(x)")))
@@ -153,7 +153,7 @@ def _pass_heading(parser: Parser) -> list[str]:
         _HEADING_WORDS.get(token.text, "N") if token.kind == "name" else token.text or "$"
         for token in tokens
     ]
-    for count in range(len(kinds), 1, -1):
+    for count in range(len(kinds), 0, -1):
         if kinds[count - 1] in ("=", ":", "->", "R") and (
             match := _HEADING.fullmatch("".join(kinds[:count]))
         ):
@@ -173,7 +173,7 @@ def _check_names(parser: Parser, arguments: list[str]) -> None:
     """Refuse the undeclared names that cannot be the margin."""
     for symbol, token in parser.unknown.items():
         name = symbol.name
-        if name == "p" and len(parser.unknown) == 1:
+        if name == "p" and {"p", "y"}.issuperset(each.name for each in parser.unknown):
             raise parser.error(
                 "p suggests a probability, but a loss here is a function of the margin m",
                 "write sigmoid(m) in place of p, or m if p is the margin",
@@ -199,7 +199,7 @@ def _check_names(parser: Parser, arguments: list[str]) -> None:
 
 
 def _checked(expr: Basic) -> Basic:
-    limits.check_size(expr)
+    limits.check_formula(expr)
     _check_constants(expr)
     return expr
 
@@ -209,11 +209,11 @@ def _check_constants(expr: Basic) -> None:
     if expr.is_Piecewise or not expr.args:
         return
     inner = expr.args[0]
-    if inner.is_Rational and inner.p <= 0:
-        if isinstance(expr, sympy.log) or (expr.is_Pow and expr.exp.is_Rational):
-            raise SurrogateError(
-                f"The formula contains {plain(expr)}, which is undefined; do not divide by zero, "
-                "and take logarithms only of positive numbers and roots only of non-negative ones."
-            )
+    is_partial = isinstance(expr, sympy.log) or (expr.is_Pow and expr.exp.is_Rational)
+    if is_partial and inner.is_Rational and inner.p <= 0:
+        raise SurrogateError(
+            f"The formula contains {plain(expr)}, which is undefined; do not divide by zero, "
+            "and take logarithms only of positive numbers and roots only of non-negative ones."
+        )
     for arg in expr.args:
         _check_constants(arg)

@@ -37,12 +37,15 @@ _SUPERSCRIPTS = "".join(RAISED.values())
 _FRACTIONS = "¼½¾⅓⅔⅕⅛⅒"
 _LETTER = rf"[^\W\d_{_SUPERSCRIPTS}{_FRACTIONS}ˆπ]"
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
+_INDEX = r"(?:_\{\w+\})?"
 _TOKEN = re.compile(
-    rf"""(?P<space>[\s\u200b-\u200f\u2060-\u2062\ufeff]+|\\[,;!\ \n]|\\(?:left|right|quad)\b)
+    rf"""(?P<space>[\s\u200b-\u200f\u2060-\u2062\ufeff]+|\#[^\n]*
+        |\\[,;!\ \n]|\\(?:left|right|quad)\b)
     |(?P<number>(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+−]?[0-9]+)?)
     |(?P<raised>[{_SUPERSCRIPTS}]+)
     |(?P<fraction>[{_FRACTIONS}])
-    |(?P<name>π|𝟙|\\[a-zA-Z]+|{_LETTER}(?:{_LETTER}|[0-9]|_(?![+{{])|\.(?={_LETTER}))*)
+    |(?P<name>π|𝟙|\\[a-zA-Z]+(?:_[0-9]+)?{_INDEX}
+        |{_LETTER}(?:{_LETTER}|[0-9]|_(?![+{{])|\.(?={_LETTER}))*{_INDEX})
     |(?P<operator>\*\*|[<>=!:]=|->|&&|_\+|_\{{\+\}}|\\[{{}}]|\.[*/^]|.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -52,7 +55,7 @@ _ADVICE = {
     "!": "factorials are not supported, and 'is not equal' is !=",
     "?": "write a choice as 'a if m < 1 else b'",
     ".": "write a method such as x.abs() as a function, abs(x), and a number with one point",
-    "_": "write the positive part as [1 - m]_+ or max(0, 1 - m)",
+    "_": "start names with a letter, and write the positive part as [1 - m]_+",
     "∞": "a loss must be finite everywhere",
     "'": "remove the quotation marks",
     '"': "remove the quotation marks",
@@ -111,7 +114,7 @@ def _spell(match: re.Match[str]) -> list[tuple[str, str]]:
         inner = [part for each in _TOKEN.finditer(f"({plain})") for part in _spell(each)]
         return [("operator", "**"), *inner] if kind == "raised" else inner
     if kind == "name" and plain not in _OPERATORS - {"pi", "frac"}:
-        *modules, name = ("𝟙" if typed == "𝟙" else plain.lstrip("\\")).split(".")
+        *modules, name = ("𝟙" if typed == "𝟙" else re.sub(r"[\\{}]", "", plain)).split(".")
         if not MODULES.issuperset(modules):
             remedy = "call functions by name, as in abs(m), and multiply with *"
             raise refuse(match.string, match.start(), f"{typed!r} is not a known name", remedy)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr, Rational, S
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas import limits, nodes
@@ -39,6 +41,21 @@ def substitute(
     return visit(expr, 0)
 
 
+def freeze(expr: Basic) -> Any:
+    """The tree as nested tuples, to be pickled. SymPy would evaluate it while unpickling."""
+    return (type(expr), *map(freeze, expr.args)) if expr.args else expr
+
+
+def thaw(frozen: Any) -> Basic:
+    """The very tree that was frozen."""
+    if not isinstance(frozen, tuple):
+        return frozen
+    kind, args = frozen[0], map(thaw, frozen[1:])
+    if kind in (sympy.Piecewise, ExprCondPair):
+        return Basic.__new__(kind, *args)
+    return kind(*args, evaluate=False)
+
+
 def _rebuild(node: Basic, args: list[Basic]) -> Basic:
     kind = type(node)
     if node.is_Rational:
@@ -61,10 +78,12 @@ def _rebuild(node: Basic, args: list[Basic]) -> Basic:
         return nodes.heaviside(*args)
     if kind in (sympy.Max, sympy.Min):
         return nodes.extremum(kind, *args)
-    if kind is nodes.ExprCondPair:
+    if kind is ExprCondPair:
         if args[1].is_Symbol:
             raise SurrogateError(f"{args[1]} is not a condition; write one such as {args[1]} > 0.")
         return sympy.Tuple(*args)
+    if kind is sympy.Tuple:  # only within a node that is refused by its own name
+        return node
     if kind is sympy.Piecewise:
         return nodes.piecewise(*args)
     if node.is_Relational:

@@ -38,8 +38,9 @@ class Estimate(NamedTuple):
         if self.slack is None and self.units <= TOLERANCE:
             return None
         room = (TOLERANCE - self.units) * np.maximum(np.abs(self.value), TINY)
-        within: NDArray[np.bool_] = (0 if self.slack is None else self.slack) < room
-        return within & np.isfinite(self.value)
+        within: NDArray[np.bool_] = np.isfinite(self.value)
+        within &= (0 if self.slack is None else self.slack) < room
+        return within
 
 
 def constant(value: float) -> Estimate:
@@ -80,7 +81,7 @@ def multiply(a: Estimate, b: Estimate) -> Estimate:
 
 def _small(error: Any, scale: Any) -> Any:
     """The error where it is small enough against a scale for a first-order bound, else NaN."""
-    return np.where(error * (UNIT * 2**20) <= scale, error, np.nan)
+    return np.where((error * (UNIT * 2**20) <= scale) & (scale < np.inf), error, np.nan)
 
 
 def power(base: Estimate, exponent: float) -> Estimate:
@@ -141,14 +142,20 @@ def atan(u: Estimate) -> Estimate:
     return Estimate(np.arctan(u.value), u.units + LIBRARY, slack)
 
 
-def erfc(u: Estimate) -> Estimate:
-    from scipy.special import erfcx  # slow to import, and seldom needed
+def erfcx(u: Estimate) -> Estimate:
+    """exp(u²)·erfc(u), for u > −1, where its logarithm has a slope under 4/(1 + max(u, 0))."""
+    from scipy import special  # slow to import, and seldom needed
 
-    size = np.abs(u.value)
-    bell = np.exp(-size * size)
-    tail = erfcx(size) * bell
-    slack = tail * (32 + size * size) + 2 * bell * _small(u.error(), 1 + size) + 4 * TINY
-    return Estimate(np.where(u.value < 0, 2 - tail, tail), 1, slack)
+    value = np.where(u.value > -1, special.erfcx(u.value), np.nan)
+    scale = 1 + np.maximum(u.value, 0)
+    return Estimate(value, 32, value * (4 * _small(u.error(), scale) / scale) + TINY)
+
+
+def erfc(u: Estimate) -> Estimate:
+    size = u._replace(value=np.abs(u.value))
+    square = multiply(size, size)
+    tail = multiply(erfcx(size), exponential(square._replace(value=-square.value)))
+    return Estimate(np.where(u.value < 0, 2 - tail.value, tail.value), 1, tail.error())
 
 
 def sin(u: Estimate) -> Estimate:

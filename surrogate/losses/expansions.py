@@ -16,8 +16,10 @@ from surrogate.kernel.terms import Term
 from surrogate.losses.estimates import TINY, UNIT, Estimate, Floats
 
 LENGTH = 20
-FINENESS = (3, 6, 9)  # a grid has 2**fineness centres from 0 to 1, and as many in each octave above
-REACH = 2.0**14  # margins beyond this are too rare to repay an expansion
+
+#: The fineness and the reach of each grid. It has 2**fineness centres from 0 to 1, and as many in
+#: each octave above. Beyond its reach, too few margins would share a centre to repay the work.
+GRIDS = ((3, 2.0**14), (6, 2.0**12), (9, 2.0**6), (12, 2.0**4))
 
 
 def expand(term: Term, x: Floats, fineness: int) -> Estimate:

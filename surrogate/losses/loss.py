@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 import re
-from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
@@ -14,10 +13,12 @@ from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas import nodes, reader
+from surrogate.formulas.limits import check_formula
 from surrogate.formulas.parser import spelt_out
 from surrogate.formulas.printing import latex, plain
 from surrogate.formulas.symbols import m
-from surrogate.formulas.trees import substitute
+from surrogate.formulas.trees import freeze, substitute, thaw
+from surrogate.losses.assumptions import bearing_on, decided, exact_number, read_assumption, sign_of
 from surrogate.losses.catalogue import CATALOGUE
 from surrogate.search.shapes import Shape, analyse, shape_of
 
@@ -52,7 +53,7 @@ class Loss:
     _evaluators: dict[int, Evaluator]
 
     def __init__(self, formula: LossLike, assume: str | Boolean | None = None) -> None:
-        assumption, name = _read_assumption(assume), None
+        assumption, name = read_assumption(assume), None
         if isinstance(formula, Loss):
             assumption = nodes.connect(sympy.And, formula.assumption, assumption)
             formula, name = formula.expr, formula._name
@@ -65,7 +66,7 @@ class Loss:
         self._define(expr, assumption, name)
 
     def _define(self, expr: Expr, assumption: Boolean, name: str | None) -> None:
-        assumption = _bearing_on(expr, assumption)
+        assumption = bearing_on(expr, assumption)
         parameters = tuple(sorted(assumption.free_symbols, key=str))
         vars(self).update(expr=expr, assumption=assumption, parameters=parameters)
         vars(self).update(_name=name, _evaluators={})
@@ -87,8 +88,9 @@ class Loss:
         if self.parameters:
             first = self.parameters[0]
             raise SurrogateError(
-                f"The loss {self} has free parameters ({', '.join(map(str, self.parameters))}), but "
-                f"this needs their values; fix them with loss.at({first}=...) or --set {first}=VALUE."
+                f"The loss {self} has free parameters ({', '.join(map(str, self.parameters))}), "
+                f"but this needs their values; fix them with loss.at({first}=...) or "
+                f"--set {first}=VALUE."
             )
 
     def at(self, /, **values: float | str | Expr) -> Loss:
@@ -103,7 +105,7 @@ class Loss:
                 remedy = f"set one of {', '.join(by_name)}" if by_name else "it has none to set"
                 raise SurrogateError(f"{name!r} is not a parameter of {self}; {remedy}.")
         fixed = {by_name[spelt_out(n)]: exact_number(value, n) for n, value in values.items()}
-        remaining = substitute(self.assumption, fixed, _decided)
+        remaining = substitute(self.assumption, fixed, decided)
         if remaining is S.false:
             setting = ", ".join(f"{name} = {plain(value)}" for name, value in fixed.items())
             raise SurrogateError(
@@ -111,6 +113,7 @@ class Loss:
                 "meets it, or change the assumption."
             )
         expr = substitute(self.expr, fixed)
+        check_formula(expr)
         # A parameter stays declared even if the values given already satisfy the assumption.
         for free in expr.free_symbols - remaining.free_symbols - {m}:
             remaining = nodes.connect(sympy.And, remaining, nodes.compare("==", free, free))
@@ -159,7 +162,7 @@ class Loss:
         if left is S.Infinity or right is S.NegativeInfinity:
             return S.EmptySet
         unbounded = left is S.NegativeInfinity, right is S.Infinity
-        order = 1 if any(unbounded) else _sign(sympy.Add(right, -left))
+        order = 1 if any(unbounded) else sign_of(sympy.Add(right, -left))
         if order <= 0:
             return S.EmptySet if order else sympy.FiniteSet(left, evaluate=False)
         # Interval's own constructor would compare the ends again, in floating point.
@@ -184,18 +187,18 @@ class Loss:
     def __hash__(self) -> int:
         return hash((self.expr, self.assumption))
 
-    def _arguments(self) -> tuple[str, str | None]:
-        return self.name, plain(self.assumption) if self.parameters else None
+    def __getstate__(self) -> tuple[Any, Any, str | None]:
+        return freeze(self.expr), freeze(self.assumption), self._name
 
-    def __reduce__(self) -> tuple[type[Loss], tuple[str, str | None]]:
-        return Loss, self._arguments()  # as text, since SymPy evaluates a tree as it unpickles it
+    def __setstate__(self, state: tuple[Any, Any, str | None]) -> None:
+        self._define(thaw(state[0]), thaw(state[1]), state[2])
 
     def __str__(self) -> str:
         return self.name
 
     def __repr__(self) -> str:
-        formula, assume = self._arguments()
-        return f"Loss({formula!r}, assume={assume!r})" if assume else f"Loss({formula!r})"
+        assume = f", assume={plain(self.assumption)!r}" if self.parameters else ""
+        return f"Loss({self.name!r}{assume})"
 
     def _repr_latex_(self) -> str:
         condition = rf",\quad {latex(self.assumption)}" if self.parameters else ""
@@ -214,21 +217,6 @@ def as_loss(loss: LossLike) -> Loss:
 
 
 _cached_loss = lru_cache(maxsize=256)(Loss)
-
-
-def exact_number(value: object, what: str) -> Expr:
-    """A real constant from a number, text or SymPy. A float is the decimal that it prints as.
-
-    >>> exact_number(0.1, "lam"), exact_number("log(2)", "point")
-    (1/10, log(2))
-    """
-    if isinstance(value, Expr) and not value.free_symbols:
-        return reader.adopt_formula(value)
-    if isinstance(value, (str, numbers.Real, Decimal)) and not isinstance(value, bool):
-        return reader.read_expression(str(value), ())
-    raise SurrogateError(
-        f"{what} is {value!r}, but it must be one real number; pass one such as 1 or '1/3'."
-    )
 
 
 def _catalogue_name(text: str) -> str | None:
@@ -254,53 +242,3 @@ def _expression(formula: object) -> Expr:
         f"The loss is {formula!r}, but it must be a formula, a catalogue name or a SymPy "
         f"expression; pass one such as 'max(0, 1 - m)' or 'hinge'{advice}."
     )
-
-
-def _read_assumption(assume: object) -> Boolean:
-    if assume is None or assume is True or (isinstance(assume, str) and not assume.strip()):
-        return S.true
-    if isinstance(assume, (list, tuple)):
-        return nodes.connect(sympy.And, *map(_read_assumption, assume))
-    if isinstance(assume, str):
-        assumption = reader.read_condition(assume)
-    elif isinstance(assume, Boolean) and not isinstance(assume, Expr):
-        assumption = reader.adopt(assume)
-    else:
-        raise SurrogateError(
-            f"assume is {assume!r}, but it must be a condition; pass one such as 'a > 0'."
-        )
-    if m in assumption.free_symbols:
-        raise SurrogateError(
-            f"The assumption {plain(assumption)} restricts the margin m, but a loss is defined for "
-            "every real m; assume things of parameters only, and use a Piecewise for a range of m."
-        )
-    assumption = substitute(assumption, {}, _decided)
-    if assumption is S.false:
-        raise SurrogateError(f"The assumption {assume} never holds; write one such as 'a > 0'.")
-    return assumption
-
-
-def _bearing_on(expr: Expr, assumption: Boolean) -> Boolean:
-    """Drop the conditions that have no link with the expression, as for another loss's parameter."""
-    conditions, symbols = sympy.And.make_args(assumption), expr.free_symbols
-    while True:
-        linked = [condition for condition in conditions if condition.free_symbols & symbols]
-        reached = symbols.union(*(condition.free_symbols for condition in linked))
-        if reached == symbols:
-            return nodes.connect(sympy.And, *sympy.ordered(linked))
-        symbols = reached
-
-
-def _decided(node: Basic) -> Basic:
-    """Settle a comparison of constants."""
-    if not node.is_Relational or node.free_symbols:
-        return node
-    return nodes.compare(node.rel_op, S(_sign(nodes.subtract(node.lhs, node.rhs))), S.Zero)
-
-
-def _sign(constant: Expr) -> int:
-    if constant.is_Rational:
-        return int(sympy.sign(constant))
-
-    ball = shape_of(constant).enclose(0)
-    return int(ball > 0) - int(ball < 0)

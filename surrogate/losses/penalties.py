@@ -111,7 +111,7 @@ def _check_weight(name: str, weight: Any) -> None:
         valid = False
     if not valid:
         raise SurrogateError(
-            f"{name} is {weight!r}, but it must be one finite number, at least 0; pass one such as 1."
+            f"{name} is {weight!r}, but it must be finite and at least 0; pass a number such as 1."
         )
 
 

@@ -15,7 +15,19 @@ from flint import fmpq
 
 from surrogate.kernel import functions
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.terms import ONE, UNIT, VARIABLE, Atom, Monomial, Term, atom, product
+from surrogate.kernel.terms import (
+    ONE,
+    UNIT,
+    VARIABLE,
+    ZERO,
+    Atom,
+    Monomial,
+    Term,
+    atom,
+    number,
+    product,
+    total,
+)
 from surrogate.losses import estimates
 from surrogate.losses.estimates import LIBRARY, TINY, Estimate, Floats
 from surrogate.losses.rounding import exactly, rounded, two_doubles
@@ -26,6 +38,7 @@ _FUNCTIONS = {
     "log": estimates.log,
     "atan": estimates.atan,
     "erfc": estimates.erfc,
+    "erfcx": estimates.erfcx,
     "sin": estimates.sin,
     "cos": estimates.cos,
 }
@@ -34,11 +47,11 @@ _FUNCTIONS = {
 def compile_term(term: Term, near: Term) -> Program:
     """A program for a term, on the piece that holds the point ``near``."""
     if not term.varies:
-        number = estimates.constant(rounded(term))
-        return lambda x: number
+        value = estimates.constant(rounded(term))
+        return lambda x: value
     if line := as_line(term):
         return _line(*line)
-    term = _with_log1p(term, near)
+    term = _with_erfcx(_with_log1p(term, near), near)
     coefficient, exponent, powers = factor(term)
     scale = product({}, None if exponent.varies else exponent) * coefficient
     factors = []
@@ -171,7 +184,7 @@ def _is_positive(term: Term) -> bool:
     return all(
         c > 0
         and all(
-            a.kind in ("erfc", "pi") or e.denominator > 1 or e % 2 == 0
+            a.kind in ("erfc", "erfcx", "pi") or e.denominator > 1 or e % 2 == 0
             for a, e in monomial.powers.items()
         )
         for monomial, c in term.parts.items()
@@ -199,4 +212,22 @@ def _with_log1p(term: Term, near: Term) -> Term:
         rewritten = by_power[0] + by_power[1] * logarithm
         if len(rewritten.parts) <= len(term.parts) and functions.sign_at(scaled, near) > 0:
             term = rewritten
+    return term
+
+
+def _with_erfcx(term: Term, near: Term) -> Term:
+    """Write a vanishing erfc(u) as exp(−u²)·erfcx(u), so that a ratio or log of it is in range."""
+    for a in dict.fromkeys(a for a in term.atoms() if a.kind == "erfc" and a.varies):
+        u, line = a.argument, as_line(a.argument)
+        if line is None or functions.sign(line[0]) < 0 or functions.sign_at(u, near) <= 0:
+            continue
+        scaled, exponent = atom("erfcx", u), -(u * u)
+        term = total(
+            rest * product({scaled: power}, exponent * number(power))
+            for power, rest in term.coefficients(a).items()
+        )
+        by_power = term.coefficients(atom("log", product({a: 1})))
+        if 1 in by_power and by_power.keys() <= {0, 1}:
+            logarithm = exponent + product({atom("log", product({scaled: 1})): 1})
+            term = by_power.get(0, ZERO) + by_power[1] * logarithm
     return term

@@ -25,10 +25,10 @@ def stable_form(cells: Sequence[Cell], order: int) -> Form | None:
     terms = [cell.term for cell in cells[::2]]
     for _ in range(order):
         terms = [functions.derivative(term) for term in terms]
-    if len(cells) == 3 and not any(cell.seam for cell in cells) and not all(terms):
+    if len(cells) == 3 and not all(terms) and (order or not cells[1].value):
         side = 1 if terms[1] else -1
         return _power(terms[0] + terms[1], side, cells[1].sample)
-    if len(cells) > 1:
+    if any(cell.seam for cell in cells[1::2]) or len({cell.term for cell in cells[::2]}) > 1:
         return None
     return _power(terms[0]) or _exponential(terms[0]) or _softplus(cells[0].term, order)
 
@@ -48,7 +48,7 @@ def _power(term: Term, side: int = 0, corner: Term | None = None) -> Form | None
         return None
 
     def form(x: Floats, out: Floats) -> None:
-        np.subtract(*((x, high) if direction > 0 else (high, x)), out=out)
+        np.subtract(x if direction > 0 else high, high if direction > 0 else x, out=out)
         if low:
             out -= direction * low
         if side:

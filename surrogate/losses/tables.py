@@ -36,9 +36,13 @@ class Table:
                 slots[first] = partial(rounded, term)
                 continue
             turn = turning_point(term)
-            slots[first] = PieceForm(term, cell, mirrored=turn is not None and first < turn)
-            if turn is not None and first < turn and compare(exactly(turn), cell.hi) < 0:
-                slots[turn] = PieceForm(term, cell, mirrored=False)
+            if turn <= first:
+                slots[first] = PieceForm(term, cell.lo, cell.hi, mirrored=False)
+            elif compare(middle := exactly(turn), cell.hi) >= 0:
+                slots[first] = PieceForm(term, cell.lo, cell.hi, mirrored=True)
+            else:
+                slots[first] = PieceForm(term, cell.lo, middle, mirrored=True)
+                slots[turn] = PieceForm(term, middle, cell.hi, mirrored=False)
         slots[math.inf] = partial(_limit, cells[-1], order, 1)
         self.edges = np.array([*slots, math.nan][1:])  # NaN sorts last
         self.slots = dict(enumerate(slots.values()))
