@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -69,9 +69,14 @@ class Curve(ABC):
         return np.array([margins[:-1], margins[1:], slopes[:-1], slopes[1:]])
 
     @cached_property
-    def least_at_zero(self) -> bool:
-        """Whether the margin 0 minimises the loss, so that there is nothing to learn."""
-        return bool(self.value(np.zeros(1))[0] <= self.floor) and abs(self.bottom) < np.inf
+    def polygonal(self) -> bool:
+        """Whether every piece is linear."""
+        return bool(self.straight.all())
+
+    @cached_property
+    def at_zero(self) -> float:
+        """φ(0)."""
+        return float(self.value(np.zeros(1))[0])
 
     def locate(self, margins: Array) -> Indices:
         """The piece of each margin. A break counts with the piece on its right."""
@@ -146,6 +151,19 @@ class Spline(Curve):
     @cached_property
     def _steepest(self) -> float:
         return float(self.table[3].max())
+
+
+@lru_cache(maxsize=64)
+def rounded_off(polygon: Curve, width: float) -> Spline:
+    """A piecewise linear curve with each kink replaced by a parabola, ``width`` to either side."""
+    breaks = np.ravel([polygon.breaks - width, polygon.breaks + width], "F")
+    slopes = np.ravel([polygon.left, polygon.right], "F")
+    curvature = np.zeros(len(breaks) + 1)
+    curvature[1::2] = (polygon.right - polygon.left) / (2 * width)
+    anchors = np.append(breaks, breaks[-1])  # Each piece is expanded about its right end.
+    table = np.array([anchors, polygon.value(anchors), np.append(slopes, slopes[-1]), curvature])
+    sharp, straight = np.zeros(len(breaks), dtype=bool), curvature == 0
+    return Spline(breaks, slopes, slopes, sharp, straight, polygon.floor, polygon.bottom, table)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,14 +14,16 @@ Solver = Callable[[Array, Array], tuple[Array, Array]]
 def gram(A: Array, weight: Array) -> Array:
     """Aᵀ·diag(weight)·A, with no full copy of a tall A."""
     root = np.sqrt(weight)
-    if A.size <= 60_000 or A.shape[1] > 300:
+    if A.size <= 10_000:
         scaled = A.T * root
         return np.asarray(scaled.dot(scaled.T))
-    total = np.zeros((A.shape[1], A.shape[1]))
-    for rows in blocks(*A.shape):
+    sparse = np.count_nonzero(root) < 0.7 * len(A)
+    total: Array | float = 0.0
+    for run in blocks(len(A), min(A.shape[1], 40)):
+        rows = root[run].nonzero()[0] + run.start if sparse else run
         scaled = A[rows].T * root[rows]
-        total += scaled.dot(scaled.T)
-    return total
+        total = total + scaled.dot(scaled.T)
+    return np.asarray(total)
 
 
 def diagonal(matrix: Array) -> Array:

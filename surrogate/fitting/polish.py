@@ -7,7 +7,7 @@ import numpy as np
 from surrogate.fitting.curves import Spline
 from surrogate.fitting.data import Array, Indices
 from surrogate.fitting.linear import factorise
-from surrogate.fitting.problem import Problem, Solution, spread
+from surrogate.fitting.problem import Problem, Solution, equilibrate, spread
 
 SOFTNESS = 1e-11
 """How far the equations are relaxed, so that where they have many solutions the nearest wins."""
@@ -52,6 +52,20 @@ def polish(
             return Solution(theta, -slopes)
         places = places + up - down
     return Solution(theta, alpha / problem.weight, settled=False)
+
+
+def repolish(problem: Problem, start: Solution) -> Solution:
+    """Solve a problem on the pattern of a neighbouring problem's solution."""
+    curve, margins = problem.curve, problem.A.dot(start.theta)
+    near = 1e-9 * curve.reach
+    places = curve.locate(margins - near) + curve.locate(margins + near)
+    signs = np.sign(start.theta) * (problem.l1 > 0)
+    rates = -curve.jet(margins)[1] if start.rates is None else start.rates
+    problem, scale = equilibrate(problem)
+    rounds = 5 if problem.has_l2 else 1
+    alpha = rates * problem.weight
+    found = polish(problem, Pattern(places, signs), start.theta / scale, alpha, rounds)
+    return found._replace(theta=found.theta * scale)
 
 
 def _solve_on(

@@ -59,14 +59,14 @@ def centre_of(X: Array) -> Array:
 
 
 def pose(X: Array, centre: Array, y: Array) -> Array:
-    """The matrix A of a problem, stored by columns."""
+    """The matrix A of a problem."""
     n, d = X.shape
-    A = np.empty((n, d + 1), order="F")
-    A[:, 0] = y
+    A, shift = np.empty((n, d + 1)), np.concatenate(([0.0], centre))
     for rows in blocks(n, d):
-        block = A[rows, 1:].T
-        np.subtract(X[rows].T, centre[:, None], out=block)
-        block *= y[rows]
+        block = A[rows]
+        block[:, 0], block[:, 1:] = 1, X[rows]
+        block -= shift
+        block *= y[rows, None]
     return A
 
 

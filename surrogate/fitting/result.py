@@ -1,6 +1,8 @@
 """What a fit returns, and the errors that it raises once the input has been accepted."""
 
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -92,6 +94,8 @@ class Fit(Classifier):
 
 
 def _short(number: Any) -> str:
+    if isinstance(number, Fraction) and max(abs(number.numerator), number.denominator) > 10**12:
+        return f"~{Decimal(number.numerator) / number.denominator:.6g}"
     return f"{number:.6g}" if isinstance(number, float) else str(number)
 
 

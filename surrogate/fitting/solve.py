@@ -103,7 +103,7 @@ class _Search:
 
     def _candidates(self, columns: Indices | None, start: Solution | None) -> Iterator[Solution]:
         problem, p = self.problem, self.problem.A.shape[1]
-        if problem.curve.least_at_zero:
+        if problem.curve.at_zero <= problem.curve.floor and math.isfinite(problem.curve.bottom):
             yield Solution(np.zeros(p), np.zeros(len(problem.A)))
         elif columns is None or len(columns) == p:
             for solution in candidates(problem, start):

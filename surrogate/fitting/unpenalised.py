@@ -6,6 +6,7 @@ from scipy.linalg import qr
 from surrogate.fitting.curves import ROUNDOFF
 from surrogate.fitting.data import Array, Indices
 from surrogate.fitting.problem import Problem, blocks
+from surrogate.fitting.simplex import programme
 
 
 def independent_columns(A: Array, centre: Array) -> Indices:
@@ -26,25 +27,20 @@ def escape_direction(problem: Problem) -> Array | None:
     A linear programme maximises the total movement. It starts with a few rows as constraints, and
     takes in the rows that its answer moves the wrong way.
     """
-    import highspy  # Few fits need it.
-
     A, (n, p) = problem.A, problem.A.shape
     scale = np.sign(problem.curve.bottom) / np.maximum(A.max(axis=0), -A.min(axis=0))
-    programme = highspy.Highs()
-    programme.setOptionValue("output_flag", False)
-    programme.setOptionValue("primal_feasibility_tolerance", 1e-10)
-    programme.setOptionValue("small_matrix_value", 1e-12)
-    programme.addVars(p, -np.ones(p), np.ones(p))
+    highs = programme(primal_feasibility_tolerance=1e-10, small_matrix_value=1e-12)
+    highs.addVars(p, -np.ones(p), np.ones(p))
     sizes = np.concatenate([np.abs(A[rows] * scale).sum(axis=1) for rows in blocks(n, p)])
-    programme.changeColsCost(p, np.arange(p), -(1 / sizes).dot(A) * scale)
+    highs.changeColsCost(p, np.arange(p), -(1 / sizes).dot(A) * scale)
     used, rows = np.zeros(n, dtype=bool), np.arange(0, n, 1 + n // (4 * p))
     while k := len(rows):
         used[rows] = True
         entries = (A[rows] * scale / sizes[rows, None]).ravel()
         layout = np.arange(k) * p, np.tile(np.arange(p), k)
-        programme.addRows(k, np.zeros(k), np.full(k, np.inf), k * p, *layout, entries)
-        programme.run()
-        direction = np.array(programme.getSolution().col_value) * scale
+        highs.addRows(k, np.zeros(k), np.full(k, np.inf), k * p, *layout, entries)
+        highs.run()
+        direction = np.array(highs.getSolution().col_value) * scale
         moves = A.dot(direction) / sizes
         wrong = ((moves < -1e-14) & ~used).nonzero()[0]
         rows = wrong[np.argsort(moves[wrong])[: 2 * p]]

@@ -1,0 +1,125 @@
+"""Time `fit` against the fastest peer that gets within 1e-6 of the optimum, on one thread.
+
+python -m tests.benchmarks.fits [WORD ...]   only the cells whose names hold every word
+python -m tests.benchmarks.fits scaling      time and peak memory as the rows grow
+"""
+
+import itertools
+import multiprocessing
+import sys
+import time
+import tracemalloc
+import warnings
+
+import numpy as np
+from sklearn.datasets import load_breast_cancer
+from threadpoolctl import threadpool_limits
+
+import surrogate as sg
+from tests.benchmarks.fits_peers import peers
+from tests.fitting.problems import objective
+
+CELLS = list(itertools.product(["hinge", "logistic", "squared_hinge"], ["l1", "l2"]))
+DATA = ["20x3", "200x10", "cancer-scaled", "cancer-raw", "100x1000", "5000x50", "50000x50"]
+PATIENCE = 20
+"""Seconds. A cell in which no peer finishes is scored as if one had finished then."""
+
+
+def dataset(name, seed=0):
+    """Breast cancer, or Gaussian features of which up to ten decide the label, with noise."""
+    if name.startswith("cancer"):
+        X, y = load_breast_cancer(return_X_y=True)
+        return (X if name.endswith("raw") else (X - X.mean(axis=0)) / X.std(axis=0)), 2.0 * y - 1
+    n, d = map(int, name.split("x"))
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, d))
+    return X, np.sign(X[:, :10] @ rng.normal(size=min(d, 10)) + rng.normal(size=n) + 0.3)
+
+
+def seconds(run):
+    """The least processor time among up to 30 runs, which stop once they have taken 0.3 s."""
+    times = []
+    while len(times) < 30 and sum(times) < 0.3:
+        start = time.process_time()
+        run()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def attempt(setting, X, y, is_close, sender):
+    beta, beta0 = setting(X, y)
+    sender.send(beta is not None and is_close(beta, beta0))
+    sender.send(seconds(lambda: setting(X, y)))
+
+
+def race(settings, X, y, is_close, limit):
+    """The time of the loosest setting that is close enough. Each runs where it can be stopped."""
+    context = multiprocessing.get_context("fork")
+    for setting in settings:
+        receiver, sender = context.Pipe(duplex=False)
+        child = context.Process(target=attempt, args=(setting, X, y, is_close, sender))
+        child.start()
+        try:
+            if not receiver.poll(limit):
+                break
+            if receiver.recv():
+                return receiver.recv()
+        finally:
+            child.kill()
+            child.join()
+    return np.inf
+
+
+def fastest_peer(X, y, loss, penalty, optimum):
+    def is_close(beta, beta0):
+        strengths = penalty == "l1", penalty == "l2"
+        return objective(loss, X, y, np.ones(len(y)), *strengths, beta, beta0) <= optimum * 1.000001
+
+    best = PATIENCE, "none"
+    for name, settings in peers(loss, penalty).items():
+        if name == "skglm":
+            settings[0](*dataset("20x3"))  # Compile it before the clock starts.
+        best = min(best, (race(settings, X, y, is_close, min(3 * best[0] + 0.2, PATIENCE)), name))
+    return best
+
+
+def compare(words):
+    ratios = []
+    print(f"{'cell':32}{'fit, ms':>9}{'peer, ms':>10}{'ratio':>8}  peer")
+    for (loss, penalty), name in itertools.product(CELLS, DATA):
+        if not set(words) <= {loss, penalty, name}:
+            continue
+        X, y = dataset(name)
+        optimum = sg.fit(X, y, loss, penalty).objective
+        ours = seconds(lambda: sg.fit(X, y, loss, penalty))  # noqa: B023
+        theirs, peer = fastest_peer(X, y, loss, penalty, optimum)
+        ratios.append(theirs / ours)
+        cell = f"{loss} {penalty} {name}"
+        print(
+            f"{cell:32}{1e3 * ours:9.2f}{1e3 * theirs:10.2f}{ratios[-1]:8.1f}  {peer}", flush=True
+        )
+    print(
+        f"geometric mean {np.exp(np.log(ratios).mean()):.1f}, worst {min(ratios):.2f}, "
+        f"{sum(ratio > 2 for ratio in ratios)} of {len(ratios)} above 2"
+    )
+
+
+def scaling():
+    tables = [dataset(f"{n}x50") for n in (5_000, 50_000, 500_000)]
+    print(f"{'ms at 50 columns':18}{'5,000':>8}{'50,000':>8}{'500,000':>9}  peak memory / data")
+    for loss, penalty in CELLS:
+        sg.fit(*tables[0], loss, penalty)
+        times = [1e3 * seconds(lambda: sg.fit(*table, loss, penalty)) for table in tables]  # noqa: B023
+        tracemalloc.start()
+        sg.fit(*tables[-1], loss, penalty)
+        peak = (
+            1 + tracemalloc.get_traced_memory()[1] / tables[-1][0].nbytes
+        )  # 1 is the data itself.
+        tracemalloc.stop()
+        print(f"{loss + ' ' + penalty:18}{times[0]:8.0f}{times[1]:8.0f}{times[2]:9.0f}  {peak:.1f}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        scaling() if sys.argv[1:] == ["scaling"] else compare(sys.argv[1:])
