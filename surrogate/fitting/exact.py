@@ -110,7 +110,8 @@ def objective(rows: list[Vector], weights: Vector, loss: Spline, l1: fmpq, l2: f
 def spline_of(loss: Loss) -> Spline:
     """The pieces of a loss that is convex, bounded below and piecewise quadratic in rationals."""
     require_convex(loss)
-    knots, pieces = [], []
+    knots: list[fmpq] = []
+    pieces: list[Parabola] = []
     for piece in loss.shape.pieces:
         if piece.polynomial is None or any(piece.polynomial[3:]):
             raise _not_exact(loss, f"has the piece {plain(piece.expr)}")

@@ -27,6 +27,7 @@ from surrogate.losses.loss import as_loss
 __all__ = ["HardMarginFit", "NotSeparableError", "hard_margin"]
 
 TOLERANCE = 1e-8
+ROUNDS = 30
 HINGE = Spline((ONE,), (Parabola(ONE, -ONE, ZERO), Parabola(ZERO, ZERO, ZERO)))
 
 
@@ -76,7 +77,7 @@ def _in_rationals(data: Data, rows: list[Vector], guess: Fit | None) -> HardMarg
     z = None if guess is None else dyadic(np.append(guess.beta, guess.beta0))
     least = ZERO if z is None else min(dot(row, z) for row in rows)
     if z is None or least <= 0:
-        z, least = exact_separator(rows), ONE
+        z, least = exact_separator(rows, float_separator(data.X, data.y).u), ONE
     cap = fmpq((dot(z[:-1], z[:-1]) / least**2).ceil())
     F = objective(rows, [cap] * len(rows), HINGE, ZERO, ONE)
     z, slopes = minimize(F, z)
@@ -121,20 +122,36 @@ def _rounded(fit: HardMarginFit) -> HardMarginFit:
 
 def _in_floats(data: Data) -> HardMarginFit | None:
     """The best separating plane that floats find, with a valid gap, or None if they find none."""
-    plane = float_separator(data.X, data.y)
+    plane = float_separator(data.X, data.y).plane
     if plane is None:
         return None
     best = _feasible(data, plane[:-1], plane[-1], np.zeros(len(data.y)), lower=0.0)
-    for _ in range(3):  # The first plane may be much longer than the best, and λ needlessly small.
-        if best is None or best.gap <= TOLERANCE * best.objective:
-            break
+    if best is None:
+        return None
+    # Only the nearest rows matter. Dropping the others can only lower the optimum.
+    margins, batch = best.margins, 100 + 4 * len(plane)
+    used = np.zeros(len(margins), dtype=bool)
+    for _ in range(ROUNDS):
+        for side in (data.y < 0, data.y > 0):
+            rows = np.flatnonzero(side & ~used)
+            used[rows[margins[rows].argsort()[:batch]]] = True
+        near = replace(data, X=data.X[used], y=data.y[used], weight=data.weight[used])
         lam = float(np.clip(0.5 / best.objective, 1 / LARGEST, LARGEST))
         try:
-            soft = solve(data, as_loss("hinge"), Penalty(0.0, lam), tol=TOLERANCE / 10)
+            soft = solve(near, as_loss("hinge"), Penalty(0.0, lam), tol=TOLERANCE / 10)
         except NotCertifiedError as error:
             soft = error.fit
+        alpha = np.zeros(len(used))
+        alpha[used] = soft.alpha / lam
         lower = (soft.objective - soft.gap) / lam  # The soft optimum never exceeds the hard one.
-        best = _feasible(data, soft.beta, soft.beta0, soft.alpha / lam, lower) or best
+        found = _feasible(data, soft.beta, soft.beta0, alpha, lower)
+        if found is not None and found.gap <= TOLERANCE * found.objective:
+            return found
+        if found is not None and found.gap < best.gap / 2:
+            best = found  # It is shorter, so the next λ is larger and easier.
+        elif used.all():
+            break
+        margins = data.y * (data.X @ soft.beta + soft.beta0)
     return best
 
 
@@ -144,7 +161,7 @@ def _feasible(
     """The plane, rescaled so that its least margin is 1, if it separates the classes."""
     margins = data.y * (data.X @ beta + beta0)
     least = float(margins.min())
-    if not least > math.hypot(*beta) / LARGEST:
+    if not least / LARGEST < math.hypot(*beta) < least * LARGEST:
         return None
     beta = beta / least
     value = float(beta @ beta) / 2

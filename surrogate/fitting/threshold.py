@@ -13,9 +13,16 @@ from scipy.optimize import linprog
 
 from surrogate.errors import SurrogateError
 from surrogate.fitting.data import Array, Data, read_data
-from surrogate.fitting.exact import objective, read_rows, read_weights, require_small, spline_of
+from surrogate.fitting.exact import (
+    TINY,
+    objective,
+    read_rows,
+    read_weights,
+    require_small,
+    spline_of,
+)
 from surrogate.fitting.exact_algebra import ZERO, Vector, dot
-from surrogate.fitting.exact_data import to_fraction
+from surrogate.fitting.exact_data import dyadic, to_fraction
 from surrogate.fitting.exact_search import minimize
 from surrogate.fitting.exact_terms import Spline
 from surrogate.fitting.structure import require_convex
@@ -45,23 +52,25 @@ def lambda_max(
     if exact:
         require_small(data)
         rows, weights = read_rows(X, data), read_weights(sample_weight, data)
-        return to_fraction(_in_rationals(rows, weights, spline_of(loss)))
+        spline = spline_of(loss)
+        below = 0.0 if data.X.size <= TINY else (1 - 1e-9) * _in_floats(data, loss)
+        return to_fraction(_in_rationals(rows, weights, spline, *dyadic([below])))
     return _in_floats(data, loss)
 
 
-def _in_rationals(rows: list[Vector], weights: Vector, loss: Spline) -> fmpq:
+def _in_rationals(rows: list[Vector], weights: Vector, loss: Spline, start: fmpq) -> fmpq:
     """Newton's method on the length of the least subgradient at β = 0, as a function of λ.
 
     That length is convex, and linear just before it reaches 0, so the steps never overshoot and
-    the last one is exact.
+    the last one is exact. A `start` that turns out too high is dropped for 0.
     """
     (beta0,), _ = minimize(objective([row[-1:] for row in rows], weights, loss, ZERO, ZERO))
     z = [*[ZERO] * (len(rows[0]) - 1), beta0]
-    lam = ZERO
+    lam = start
     while True:
         gradient, _ = objective(rows, weights, loss, lam, ZERO).least_subgradient(z)
         if not any(gradient):
-            return lam
+            return _in_rationals(rows, weights, loss, ZERO) if lam == start > 0 else lam
         lam += dot(gradient, gradient) / sum(map(abs, gradient[:-1]), ZERO)
 
 
@@ -85,7 +94,7 @@ def _multipliers(loss: Loss, totals: Array) -> tuple[Array, Array]:
     """
 
     def slope(b: Array) -> Array:
-        return totals[1] * loss.subgradient(b) - totals[0] * loss.subgradient(-b)
+        return np.asarray(totals[1] * loss.subgradient(b) - totals[0] * loss.subgradient(-b))
 
     lo, hi = -1.0, 1.0
     while np.sign(slope(np.array([lo, hi]))).prod() > 0:

@@ -16,7 +16,7 @@ from surrogate.fitting.zero_one_search import Counts, Integers, best_cell, elimi
 
 MOST_ENTRIES = 250_000
 """The most entries of X."""
-MOST_POINTS = {1: MOST_ENTRIES, 2: 5000, 3: 500, 4: 150, 5: 60, 6: 40, 7: 30, 8: 25}
+MOST_POINTS = {1: MOST_ENTRIES, 2: 5000, 3: 500, 4: 150, 5: 60, 6: 35, 7: 28, 8: 23}
 """The most distinct points, by the dimension that they span, unless a plane separates them."""
 MOST_POINTS_OTHERWISE = 20
 
@@ -55,7 +55,7 @@ def best_zero_one(X: Any, y: Any) -> ZeroOneFit:
             "use fewer rows or features, or fit a convex loss."
         )
     labels = data.y.astype(np.int64)
-    guess = float_separator(data.X, data.y)
+    guess = float_separator(data.X, data.y).plane
     if guess is None:
         _refuse_early(data)
     points = _homogeneous(rationals(X).reshape(data.X.shape))
@@ -102,7 +102,7 @@ def _homogeneous(X: Any) -> Integers:
 def _best_signs(points: Integers, labels: Counts) -> Counts:
     """The predictions of a best classifier. Equal points merge, and their labels net off."""
     numbers: dict[tuple[int, ...], int] = {}
-    group = np.array([numbers.setdefault(tuple(row), len(numbers)) for row in points])
+    group = [numbers.setdefault(tuple(row), len(numbers)) for row in points]
     gain = np.bincount(group, weights=labels).astype(np.int64)
     distinct = np.array(list(numbers), dtype=object)
     return best_cell(_balanced(distinct[:, _spanning(distinct)]), gain)[group]
@@ -125,11 +125,12 @@ def _balanced(V: Integers) -> Integers:
 
     No classifier is lost, and the angles between rows become large enough for floats to screen.
     """
-    V = V - np.sort(V, axis=0)[len(V) // 2]
-    V[:, 0] = 1
-    sizes = [np.sort(np.abs(c[c != 0])) for c in V.T]
+    centered: Integers = V - np.sort(V, axis=0)[len(V) // 2]
+    centered[:, 0] = 1
+    sizes = [np.sort(np.abs(c[c != 0])) for c in centered.T]
     bits = [size[len(size) // 2].bit_length() for size in sizes]
-    return V * np.array([2 ** (max(bits) - b) for b in bits], dtype=object)
+    centered *= np.array([2 ** (max(bits) - b) for b in bits], dtype=object)
+    return centered
 
 
 def _confirmed(guess: Array | None, points: Integers, signs: Counts) -> Integers | None:
@@ -142,10 +143,11 @@ def _confirmed(guess: Array | None, points: Integers, signs: Counts) -> Integers
 
 def _with_signs(X: Array, points: Integers, signs: Counts) -> Integers:
     """(β, β0) with a wide margin, for signs that some classifier is known to give."""
-    w = _confirmed(float_separator(X, signs.astype(np.float64)), points, signs)
+    guess = float_separator(X, signs.astype(np.float64))
+    w = _confirmed(guess.plane, points, signs)
     if w is None:
         rows = [[fmpq(entry) for entry in row] for row in points * signs[:, None]]
-        w = _integers(to_fractions(exact_separator(rows)))
+        w = _integers(to_fractions(exact_separator(rows, guess.u)))
     return w
 
 

@@ -39,7 +39,7 @@ def main():
     limits = [(n, d) for d, n in MOST_POINTS.items()]
     for n, d in [(12, 2), (200, 2), (100, 3), *limits, (MOST_POINTS_OTHERWISE, 9)]:
         X, y = problem(n, d)
-        X[-1] = X[0]  # Opposite labels on one point: the data are not separable.
+        X[1], X[2] = 0, -X[0]  # One point between two of the other class: not separable.
         print(f"{n} x {d} | {seconds(sg.best_zero_one, X, y):.3f}", flush=True)
 
 
