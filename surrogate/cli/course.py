@@ -103,8 +103,10 @@ def grade(
     for output in filter(None, (csv, feedback)):
         _check_output(output, is_folder=output is feedback)
     submissions = find_submissions(paths, assignment.tasks, ignore=[feedback] if feedback else [])
-    confine = not no_sandbox and not (all(map(is_own, paths)) and sandbox.obstacle("bubblewrap"))
-    sandbox.require("bubblewrap" if confine else "none")
+    own = len(submissions) == 1 and not submissions[0].id and is_own(paths[0])
+    confine = not no_sandbox and not (own and sandbox.obstacle("bubblewrap"))
+    if confine and len(submissions) > 1:
+        sandbox.require("bubblewrap")  # Each worker would refuse too, but later.
 
     progress = _progress_folder(assignment, paths) if len(submissions) > 1 else None
     results = _grade_all(assignment, submissions, confine, jobs, progress)

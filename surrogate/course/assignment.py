@@ -124,6 +124,10 @@ def built_in() -> list[str]:
     return sorted(path.stem.replace("_", "-") for path in _BUILT_IN.glob("[a-z]*.py"))
 
 
+def looks_like_assignment(source: str) -> bool:
+    return "surrogate.course" in source and "Assignment(" in source
+
+
 def load_assignment(which: str | Path | Assignment) -> Assignment:
     """A built-in assignment by its name, or an instructor's by the path of its Python file."""
     if isinstance(which, Assignment):
@@ -137,7 +141,7 @@ def load_assignment(which: str | Path | Assignment) -> Assignment:
         )
     source = path.read_text(encoding="utf-8-sig", errors="replace")
     # This comes before running it: a student's file named here by mistake must not run unconfined.
-    if "surrogate.course" not in source or "Assignment(" not in source:
+    if not looks_like_assignment(source):
         raise SurrogateError(
             f"{path} is not an assignment: it makes no surrogate.course.Assignment. "
             f"Name the assignment first, as in: surrogate grade {built_in()[0]} {path}"

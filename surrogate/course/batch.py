@@ -118,10 +118,15 @@ def local_pool(jobs: int) -> Iterator[Executor]:
     watched, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, _prepare_worker, (watched.poll,))
     try:
+        # Start them deaf to Ctrl-C, or each would print a traceback if it came during their start.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(jobs):
+            pool.submit(int)
+        signal.signal(signal.SIGINT, handler)
         yield pool
     finally:
+        pool.shutdown(wait=False, cancel_futures=True)
         held.close()
-        pool.shutdown(cancel_futures=True)
 
 
 def _prepare_worker(wait_for_end: Callable[[None], object]) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from surrogate.course.archives import File, zip_files
+from surrogate.course.assignment import looks_like_assignment
 from surrogate.course.notebooks import code_cells
 from surrogate.errors import SurrogateError
 
@@ -45,15 +46,23 @@ class Document:
         lines = re.findall(r"^[ \t]*(?:from|import) .*", self.text, re.MULTILINE)
         return frozenset(re.findall(r"\w+", " ".join(lines)))
 
+    @property
+    def is_assignment(self) -> bool:
+        """Whether this is the instructor's file, whose stubs look like answers."""
+        return self.path.suffix == ".py" and looks_like_assignment(self.text)
+
+    def can_import(self, other: "Document") -> bool:
+        is_near = other is not self and other.path.is_relative_to(self.path.parent)
+        return is_near and other.path.suffix == ".py" and not other.is_assignment
+
     def imports(self, other: "Document") -> bool:
         module = other.path.parent if other.path.stem == "__init__" else other.path
-        return other is not self and other.path.suffix == ".py" and module.stem in self._imported
+        return module.stem in self._imported and self.can_import(other)
 
     def answers(self, functions: Collection[str]) -> int:
         """How many of the functions it has, apart from those left as in the starter."""
-        return len(self.names.intersection(functions)) - self.text.count(
-            "raise NotImplementedError"
-        )
+        blank = self.text.count("raise NotImplementedError")
+        return 0 if self.is_assignment else max(len(self.names.intersection(functions)) - blank, 0)
 
     def below(self, depth: int) -> "Document":
         return replace(self, path=PurePosixPath(*self.path.parts[depth:]))

@@ -1,18 +1,21 @@
 """One submission against one assignment. Every verdict is reached in this process."""
 
 import threading
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
-from surrogate.auditing.findings import KINDS, Audit, Finding, show
+import numpy as np
+
+import surrogate as sg
 from surrogate.course.assignment import PARTIAL_CREDIT, Assignment, Fault, Task
 from surrogate.course.results import Result, TaskResult
-from surrogate.course.sandbox import Confinement, require
+from surrogate.course.sandbox import Confinement
 from surrogate.course.student import Stopped, Student, printable
 from surrogate.course.submissions import Submission
+from surrogate.errors import SurrogateError
 
 MOST_NOTES = 5
-CHECK_FAILED = "breaks the check"
 
 # Ball arithmetic has one precision for all threads, so they take turns.
 _TURN = threading.Lock()
@@ -20,7 +23,6 @@ _TURN = threading.Lock()
 
 def judge(assignment: Assignment, submission: Submission, confinement: Confinement) -> Result:
     """Grade every task of one submission. Whatever the code does, there is a result."""
-    require(confinement)
     tasks = {}
     with _TURN, Student(submission.cells, submission.helpers, confinement) as student:
         for name, task in assignment.tasks.items():
@@ -37,55 +39,73 @@ def judge(assignment: Assignment, submission: Submission, confinement: Confineme
     return Result(submission.student, submission.file, tasks, tuple(notes))
 
 
+@dataclass
+class _Call:
+    """The latest call to a student's function, which is the one that a failed check is about."""
+
+    arguments: dict[str, Any]
+    value: Any = None
+    error: Exception | None = None
+
+    @property
+    def input(self) -> str | None:
+        shown = [f"{name} = {_show(x)}" for name, x in self.arguments.items() if not callable(x)]
+        return ", ".join(shown) or None
+
+
 def _find_fault(task: Task, student: Student) -> Fault | None:
-    last: dict[str, Any] = {}
-
-    def watched(*arguments: Any) -> Any:
-        last.clear()
-        last["input"] = arguments
-        try:
-            last["value"] = proxy(*arguments)
-        except Exception as error:
-            last["error"] = error
-            raise
-        return last["value"]
-
-    def last_input() -> str | None:
-        pairs = zip(task.parameters, last.get("input", ()), strict=False)
-        return ", ".join(f"{name} = {_show(x)}" for name, x in pairs if not callable(x)) or None
-
-    watched.__name__ = watched.__qualname__ = task.name
-    skipped = student.skipped
     try:
-        found = student.function(task.name, task.seconds)
-        if found is None:
-            return _missing(task, list(skipped.values()))
-        proxy: Callable[..., Any] = found
-        fault = _as_fault(task.check(watched))
+        proxy = student.function(task.name, task.seconds)
     except Stopped as stop:
-        return Fault(f"{task.name} {stop}.", kind=stop.kind, input=last_input())
+        return Fault(f"{task.name} {stop}.", kind=stop.kind)
+    if proxy is None:
+        return _missing(task, list(student.skipped.values()))
+    call: _Call | None = None
+
+    @wraps(proxy, assigned=("__name__", "__qualname__"))
+    def watched(*arguments: Any) -> Any:
+        nonlocal call
+        call = _Call(dict(zip(task.parameters, arguments, strict=False)))
+        try:
+            call.value = proxy(*arguments)
+        except Exception as error:
+            call.error = error
+            raise
+        return call.value
+
+    try:
+        fault = _as_fault(task.check(watched))
     except Fault as raised:
         fault = raised
-    except Exception as error:
-        actual = _show(last["value"]) if "value" in last else None
-        if error is last.get("error"):
-            summary, kind = f"{task.name} raised an exception.", KINDS["exception"]
-            fault = Fault(summary, kind=kind, input=last_input(), actual=error)
-        elif isinstance(error, AssertionError):
-            summary = str(error) or f"{task.name} gives a wrong answer."
-            fault = Fault(summary, input=last_input(), actual=actual)
-        else:
-            summary = f"{task.name} could not be checked; if this answer looks right, ask for help."
-            cause = printable(f"{type(error).__name__}: {error}")
-            fault = Fault(
-                summary, kind=CHECK_FAILED, input=last_input(), actual=actual, cause=cause
-            )
-    error_text = str(last.get("error", ""))
-    if fault and error_text.startswith("NotImplementedError"):
+    except (Exception, Stopped) as error:
+        if call is None:  # The student's code has had no part in this.
+            cause = f"{type(error).__name__}: {error}"
+            raise SurrogateError(f"The check of {task.name} is broken. {cause}") from error
+        fault = _from_error(task.name, error, call)
+    raised_last = str(call.error) if call else ""
+    if fault and raised_last.startswith("NotImplementedError"):
         return Fault(f"{task.name} is not written yet.", kind="is not written")
-    if fault and error_text.startswith("NameError") and skipped:
-        fault.args = (f"{fault}\n  {'skipped:':<10} {next(iter(skipped.values()))}",)
+    if fault and raised_last.startswith("NameError") and student.skipped:
+        fault.args = (f"{fault}\n  {'skipped:':<10} {next(iter(student.skipped.values()))}",)
     return fault
+
+
+def _from_error(name: str, error: BaseException, call: _Call) -> Fault:
+    if isinstance(error, Stopped):
+        return Fault(f"{name} {error}.", kind=error.kind, input=call.input)
+    if error is call.error:
+        kind = "raises an exception"
+        return Fault(f"{name} {kind}.", kind=kind, input=call.input, actual=error)
+    if isinstance(error, AssertionError):
+        summary = str(error) or f"{name} gives a wrong answer."
+        return Fault(summary, input=call.input, actual=_show(call.value))
+    return Fault(
+        f"{name} could not be checked; if this answer looks right, ask your instructor.",
+        kind="breaks the check",
+        input=call.input,
+        actual=_show(call.value),
+        cause=printable(f"{type(error).__name__}: {error}"),
+    )
 
 
 def _missing(task: Task, skipped: list[str]) -> Fault:
@@ -106,20 +126,27 @@ def _as_fault(outcome: object) -> Fault | None:
     """What a check returned, as a fault or none."""
     if outcome is None or isinstance(outcome, Fault):
         return outcome
-    if isinstance(outcome, Audit):
+    if isinstance(outcome, sg.Audit):
         return _from_finding(outcome.findings[0]) if outcome.findings else None
-    assert outcome
-    return None
+    if isinstance(outcome, bool | np.bool_):
+        if not outcome:
+            raise AssertionError
+        return None
+    raise TypeError(f"a check returns an Audit, a Fault, a bool or None, not {outcome!r:.60}")
 
 
-def _from_finding(finding: Finding) -> Fault:
+def _from_finding(finding: "sg.Finding") -> Fault:
     """Findings on ordinary input come first, so an extreme first one means that there are none."""
+    from surrogate.auditing import KINDS  # Not at the top: only those who judge need SymPy.
+
     fault = Fault("", kind=KINDS[finding.kind], credit=PARTIAL_CREDIT if finding.extreme else 0.0)
     fault.args = (finding.message,)
     return fault
 
 
 def _show(value: Any) -> str:
+    from surrogate.auditing.findings import show
+
     try:
         return printable(show(value))
     except (TypeError, ValueError, RecursionError):

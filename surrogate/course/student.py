@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
 import psutil
 
-from surrogate.course.sandbox import MEMORY, Confinement, launch
+from surrogate.course.sandbox import MEMORY, Confinement, launch, obstacle, require
 from surrogate.course.worker import Message, decode, encode
 from surrogate.errors import SurrogateError
 
@@ -34,7 +35,6 @@ class Stopped(BaseException):
     def __init__(self, kind: str, what: str) -> None:
         super().__init__(what)
         self.kind = kind
-        self.arguments: Sequence[Any] = ()
 
 
 def _out_of_memory() -> Stopped:
@@ -47,41 +47,53 @@ def _crashed() -> Stopped:
 
 @dataclass
 class Budget:
-    """Seconds spent computing or asleep. Waiting for a free processor costs nothing."""
+    """Seconds spent computing or asleep. Waiting for a free processor costs nothing.
+
+    `waited` is time by the clock, which matters only as a last resort, at 30 times the allowance.
+    """
 
     seconds: float
     spent: float = 0.0
+    waited: float = 0.0
 
 
 class Interpreter:
     """One run of the worker, watched for time and memory."""
 
     def __init__(self, confinement: Confinement) -> None:
-        self._cleanup = stack = ExitStack()
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        self._process = launch(confinement, scratch, subprocess.DEVNULL)
-        self._talker = stack.enter_context(ThreadPoolExecutor(1))
-        self._family = [psutil.Process(self._process.pid)]
         self._cpu, self._checked = 0.0, 0.0
-        try:
-            self.ask(None, Budget(IMPORT_SECONDS))
-        except BaseException as error:
-            self.close()
-            if isinstance(error, Stopped):
-                raise SurrogateError("Python did not start for the student's code.") from None
-            raise
+        with ExitStack() as stack:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            self._talker = stack.enter_context(ThreadPoolExecutor(1))
+            try:
+                self._process = launch(confinement, scratch, subprocess.DEVNULL)
+                self._family = [psutil.Process(self._process.pid)]
+                stack.callback(self._kill)
+                self.ask(None, Budget(IMPORT_SECONDS))
+            except (OSError, Stopped) as error:
+                require(confinement)
+                cause = obstacle(confinement) or error
+                raise SurrogateError(
+                    f"Python did not start for the student's code: {cause}"
+                ) from None
+            self._find_family()
+            self._charge(Budget(IMPORT_SECONDS), 0.0)  # Nobody pays for the start.
+            self.close = stack.pop_all().close
 
     def ask(self, request: Message | None, budget: Budget) -> Message:
         """Send a request and wait for the reply, charging the time to a budget."""
         pending = self._talker.submit(self._exchange, request)
-        waited = 0.0
-        while not wait([pending], POLL).done:
-            waited += POLL
-            self._charge(budget, POLL)
-            if waited > 100 * budget.seconds:
-                raise Stopped("too slow", "did not finish")
-        if time.monotonic() > self._checked + POLL:
-            self._charge(budget, 0.0)
+        for polls in count(1):
+            began = time.monotonic()
+            done = wait([pending], POLL).done
+            budget.waited += min(time.monotonic() - began, POLL)
+            if polls % 20 == 0:
+                self._find_family()
+            if time.monotonic() > self._checked + POLL:
+                # At first it may be asleep because a busy machine has not let us write or read.
+                self._charge(budget, POLL if polls > 3 and not done else 0.0)
+            if done:
+                break
         try:
             reply = json.loads(pending.result())
         except (OSError, ValueError, RecursionError):
@@ -90,14 +102,13 @@ class Interpreter:
             raise _crashed()
         return reply
 
-    def close(self) -> None:
-        for member in self._members():
+    def _kill(self) -> None:
+        self._find_family()
+        for member in reversed(self._family):
             with suppress(psutil.Error):
                 member.kill()
-        self._process.wait()
-        self._cleanup.close()
-        with suppress(OSError):
-            self._process.__exit__(None, None, None)
+        with suppress(OSError), self._process:  # This closes the pipes, and waits for the end.
+            pass
 
     def _exchange(self, request: Message | None) -> bytes:
         assert self._process.stdin is not None
@@ -110,14 +121,13 @@ class Interpreter:
             raise Stopped("returns too much", "returned megabytes of data")
         return line
 
-    def _members(self) -> list[psutil.Process]:
+    def _find_family(self) -> None:
         with suppress(psutil.Error):
             self._family[1:] = self._family[0].children(recursive=True)
-        return self._family
 
-    def _charge(self, budget: Budget, waited: float) -> None:
+    def _charge(self, budget: Budget, interval: float) -> None:
         cpu, memory, running = 0.0, 0, False
-        for member in self._members():
+        for member in self._family:
             with suppress(psutil.Error), member.oneshot():
                 cpu += sum(member.cpu_times()[:4])
                 memory += member.memory_info().rss
@@ -125,11 +135,11 @@ class Interpreter:
         used = max(cpu - self._cpu, 0.0)
         if sys.platform == "win32":  # There every process that is alive counts as running.
             running = used > 0
-        budget.spent += used if running else max(used, waited)
+        budget.spent += used if running else max(used, interval)
         self._cpu, self._checked = cpu, time.monotonic()
         if memory > MEMORY * 1.1:  # The margin is for shared libraries.
             raise _out_of_memory()
-        if budget.spent > budget.seconds:
+        if max(budget.spent, budget.waited / 30) > budget.seconds:
             raise Stopped("too slow", f"did not finish within {budget.seconds:g} s")
 
 
@@ -174,8 +184,7 @@ class Student:
         def proxy(*arguments: Any) -> Any:
             try:
                 return self._call(name, arguments, budget)
-            except Stopped as stop:
-                stop.arguments = arguments
+            except Stopped:
                 self.close()
                 raise
 

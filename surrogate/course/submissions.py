@@ -164,7 +164,7 @@ def _has_marker(documents: list[Document]) -> bool:
 
 def _is_test(document: Document, functions: Collection[str]) -> bool:
     named = re.fullmatch(r"test_.*\.py|conftest\.py", document.path.name)
-    return bool(named) and document.names.isdisjoint(functions)
+    return document.is_assignment or (bool(named) and document.names.isdisjoint(functions))
 
 
 def _is_a_project(documents: list[Document], functions: Collection[str]) -> bool:
@@ -213,7 +213,7 @@ def _submission(student: str, documents: list[Document], functions: Collection[s
         reached = [document, *filter(document.imports, latest.values())]
         return (
             not _is_test(document, functions),
-            sum(max(each.answers(functions), 0) for each in reached) > 0,
+            any(each.answers(functions) for each in reached),
             str(document.path) == SOLUTION and document.upload == code[-1].upload,
             min(sum(each.answers(functions) for each in reached), len(functions)),
             document.upload,
@@ -225,13 +225,11 @@ def _submission(student: str, documents: list[Document], functions: Collection[s
     helpers = {
         str(path.relative_to(main.path.parent)): each.text
         for path, each in latest.items()
-        if each is not main and path.suffix == ".py" and path.is_relative_to(main.path.parent)
+        if main.can_import(each)
     }
+    used = {each.location for each in latest.values() if each is main or main.imports(each)}
     passed_over = [
-        each.path.name for each in _answers(code, functions) if each.location != main.location
-    ]
-    passed_over = [
-        name for name in passed_over if not main.imports(Document(PurePosixPath(name), ""))
+        each.path.name for each in _answers(code, functions) if each.location not in used
     ]
     return Submission(
         student,
@@ -241,7 +239,7 @@ def _submission(student: str, documents: list[Document], functions: Collection[s
         late=main.late,
         problem=main.problem and printable(f"{main.path.name} {main.problem}."),
         notes=tuple(
-            printable(f"{name} was handed in too, but not graded.") for name in passed_over
+            printable(f"{name} was handed in too, but not graded.") for name in passed_over[:5]
         ),
     )
 

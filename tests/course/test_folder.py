@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from surrogate import SurrogateError
-from surrogate.course import load_assignment
+from surrogate.course import find_submissions, load_assignment
 from surrogate.course.assignment import built_in
 from surrogate.course.folder import assignment_in, handout, start, starter
 from tests.course.helpers import RIGHT, TOY, WRONG, graded, run, write
@@ -42,6 +42,13 @@ def test_pytest_grade_and_the_instructor_agree(toy, tmp_path):
     assert own["tasks"]["triple"]["message"] in output
     assert "judging.py" not in output
     assert "1 passed, 1 deselected" in tested("-m", "double")
+
+
+def test_the_copy_of_the_checks_is_not_taken_for_an_answer(toy, tmp_path):
+    start(load_assignment(toy), tmp_path)
+    (found,) = find_submissions([tmp_path], ["double", "triple"])
+    assert (found.file, found.notes) == (str(tmp_path / "solution.py"), ())
+    assert "assignment.py" not in found.helpers
 
 
 def test_checks_in_a_folder_that_was_handed_in_are_not_run(toy, tmp_path):
@@ -85,9 +92,10 @@ def test_a_broken_assignment_is_explained(tmp_path, old, new, cause):
 @pytest.mark.parametrize(
     ("outcome", "score"),
     [
-        ("True", 2),
-        ("False", 0),
+        ("f(1) == 2", 2),
+        ("f(1) == 3", 0),
         ("Fault('Nearly.', credit=0.25)", 0.5),
+        ("[f(1)]", 0),
         ("f(None)", 0),
         ("f(1).missing", 0),
     ],
@@ -98,3 +106,9 @@ def test_what_a_check_may_return(tmp_path, outcome, score):
     )
     task = graded(write(tmp_path, {"hw.py": source}) / "hw.py", RIGHT).tasks["double"]
     assert (task.score, task.passed) == (score, score == 2)
+
+
+def test_a_broken_check_stops_the_run_and_fails_nobody(tmp_path):
+    source = TOY.replace("scales_by(2)", "lambda f: misspelt")
+    with pytest.raises(SurrogateError, match="check of double is broken"):
+        graded(write(tmp_path, {"hw.py": source}) / "hw.py", RIGHT)

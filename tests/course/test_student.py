@@ -151,7 +151,7 @@ def test_waiting_for_a_processor_is_not_charged(monkeypatch):
 
 def test_time_is_shared_by_the_calls_of_a_task_and_nothing_is_left_running():
     before = set(psutil.Process().children(recursive=True)), threading.active_count()
-    with Student([("", "import time\ndef nap():\n    time.sleep(0.2)\n")], {}, "none") as student:
+    with Student([("", "import time\ndef nap():\n    time.sleep(0.4)\n")], {}, "none") as student:
         nap = student.function("nap", 0.5)
         nap()
         with pytest.raises(Stopped):
