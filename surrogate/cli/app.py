@@ -1,5 +1,7 @@
 """The `surrogate` command: its subcommands, and what all of them share."""
 
+import atexit
+import gc
 from importlib import import_module
 
 import typer
@@ -21,5 +23,8 @@ for _name in ("check", "derive", "verify", "audit", "course"):
 
 
 def main() -> None:
+    # Collecting among SymPy's many long-lived objects, while they load and at exit, only costs time.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     with terminal():
         app(prog_name="surrogate")

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import sympy
 from typer import style
 
 from surrogate.formulas.printing import plain
@@ -24,7 +25,7 @@ def heading(report: Report) -> str:
 
 
 def explanation(verdict: Verdict) -> str:
-    if verdict.holds_when is None:
+    if verdict.holds_when in (None, sympy.false):
         return verdict.reason
     return f"holds when {verdict.holds_when}; {verdict.reason}"
 
@@ -121,7 +122,7 @@ class Layout(NamedTuple):
                 yield (row.ljust(left) + "".join(block)).rstrip()
         for index, report in enumerate(reports):
             for name in self.names:
-                if (condition := report[name].holds_when) is not None:
+                if (condition := report[name].holds_when) not in (None, sympy.false):
                     yield from self._wrap(f"{columns[index]['']} is {name} when {condition}")
 
 

@@ -91,6 +91,8 @@ def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
         inner = evaluate(a.argument)
         if a.kind == "base":
             return inner
+        if a.kind == "erfc" and isinstance(inner, arb) and inner > 1000:
+            return (inner * inner).gamma_upper(0.5) / arb.pi().sqrt()  # Arb's erfc only bounds it.
         if a.kind != "log":
             return getattr(inner, a.kind)()
         if isinstance(inner, arb_series):

@@ -44,7 +44,7 @@ class Statement:
         if assumption is None:
             self.analysis = Analysis(read_formula(formula), prover)
         else:
-            from surrogate.kernel.families import Family  # z3 is slow to import.
+            from surrogate.kernel.families import Family  # Only parameters pay for this import.
 
             condition = read_condition(assumption)
             expr = read_formula(formula, sorted(condition.free_symbols, key=str))

@@ -62,8 +62,29 @@ def _common_step(values: list[Fraction]) -> Fraction:
     return step
 
 
+def is_line(term: Term) -> bool:
+    return term.polynomial is not None and len(term.polynomial) <= 2
+
+
+def under_log(term: Term) -> list[Term] | None:
+    """c·log|u| + kx + b has the sign of c(v − 1)(v + 1), where v = u·exp((kx + b)/c)."""
+    logs = {a for monomial in term.parts for a in monomial.powers if a.kind == "log" and a.varies}
+    if len(logs) != 1:
+        return None
+    (a,) = logs
+    groups = term.coefficients(a)
+    if groups.keys() != {0, 1} or not (c := groups[1].rational):
+        return None
+    if not is_line(groups[0]) or any(b.varies for m in a.argument.parts for b in m.powers):
+        return None
+    v = a.argument * exp(groups[0] * (1 / c))
+    return [groups[1], v - ONE, v + ONE]
+
+
 def same_sign(term: Term, lo: Point, hi: Point) -> list[Term]:
     """Simpler terms whose product has the sign of the term throughout (lo, hi)."""
+    if inside := under_log(term):
+        return inside
     found = as_polynomial(term)
     if found is None:
         raise UndecidedError("the term is not a polynomial in one function")

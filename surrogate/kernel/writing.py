@@ -12,6 +12,7 @@ from surrogate.formulas.symbols import m
 from surrogate.kernel.balls import Implicit, ball
 from surrogate.kernel.factoring import factor
 from surrogate.kernel.functions import log, power, sign
+from surrogate.kernel.inversion import is_line
 from surrogate.kernel.points import Point, Root, to_float
 from surrogate.kernel.terms import VARIABLE, Atom, Exponent, Monomial, Term, product
 
@@ -23,7 +24,7 @@ def expression(term: Term, evaluate: bool = True) -> Any:
     """A term as a tidy SymPy expression in m. An implicit constant may become a long Float."""
     if (value := term.rational) is not None:
         return _rational(value)
-    if len(term.parts) == 1 or not term.varies or len(term.polynomial or "...") <= 2:
+    if len(term.parts) == 1 or is_line(term):
         return _sum(term, evaluate)
     coefficient, exponent, powers = factor(term)
     factors = []

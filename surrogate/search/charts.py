@@ -12,7 +12,7 @@ from surrogate.kernel.balls import ball, taylor
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.charts import taylor_signs, unit
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.inversion import as_polynomial
+from surrogate.kernel.inversion import as_polynomial, under_log
 from surrogate.kernel.limits import Approach, leading, limit
 from surrogate.kernel.points import Point, between, bounds, compare, to_float
 from surrogate.kernel.prover import Question, Step
@@ -34,7 +34,7 @@ def steps(goal: Question) -> Iterator[Step]:
     if factor(term).powers != {term: 1}:
         yield ("factors",)
         return
-    if as_polynomial(term):
+    if as_polynomial(term) or under_log(term):
         yield ("inversion",)
     if fits_a_period(goal):
         yield ("period",)

@@ -6,6 +6,7 @@ from typing import Any
 from surrogate.kernel.calibration import Calibration
 from surrogate.kernel.further import About
 from surrogate.kernel.prover import Prover, Question, Step
+from surrogate.kernel.witnesses import Counterexample
 from surrogate.search import charts, extremes, probabilities, witnesses
 
 _QUESTIONS = {"sign": charts.steps, "dip": extremes.dip_steps, "infimum": extremes.infimum_steps}
@@ -14,8 +15,12 @@ _QUESTIONS = {"sign": charts.steps, "dip": extremes.dip_steps, "infimum": extrem
 def search(prover: Prover, goal: Any) -> Iterator[Step]:
     if isinstance(goal, Question):
         return _QUESTIONS[goal.kind](goal)
+    if isinstance(goal, Counterexample):
+        return witnesses.steps(goal)
     if isinstance(goal, Calibration):
         return probabilities.calibration_steps(goal)
     if isinstance(goal, About):
         return probabilities.loss_steps(goal)
-    return witnesses.steps(goal)
+    from surrogate.search import families  # Only a loss with parameters pays for this import.
+
+    return families.steps(goal)

@@ -20,7 +20,7 @@ from surrogate.kernel.cells import Cell, locate
 from surrogate.kernel.functions import sign
 from surrogate.kernel.limits import limit
 from surrogate.kernel.prover import Prover
-from surrogate.kernel.splitting import value_at
+from surrogate.kernel.splitting import split, value_at
 from surrogate.kernel.terms import ZERO, Term, fraction, number
 from surrogate.kernel.writing import exact
 from surrogate.search.guide import search
@@ -176,6 +176,7 @@ def analyse(expr: Any) -> Analysis:
         with suppress(UndecidedError), allowance(0.2):
             for point in SIMPLE:  # Where no proof is at hand, a bad point may be.
                 analysis.value(point)
+            split(Prover(search), expr, Cell(number(-8), number(8)))
     return analysis
 
 

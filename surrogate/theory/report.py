@@ -5,22 +5,26 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas.printing import plain
-from surrogate.kernel.analysis import Analysis
+from surrogate.kernel.analysis import Analysis, Decision
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.points import to_float
 from surrogate.kernel.properties import least_derivative, steepest
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.rulebook import MAIN, RULES
 from surrogate.losses.loss import Loss, LossLike, as_loss
-from surrogate.search.shapes import analyse
+from surrogate.search.guide import search
+from surrogate.search.shapes import SECONDS_TO_SPLIT, analyse
 from surrogate.theory.verdicts import Verdict, reach
+
+if TYPE_CHECKING:
+    from surrogate.kernel.families import Family, FamilyDecision
 
 SECONDS = 3.0
 """Processor time for a report's main properties and values. The further ones get as much again."""
@@ -42,24 +46,23 @@ class Report(Mapping[str, Verdict]):
         self.loss = loss
         self._verdicts: dict[str, Verdict] = {}
         self._seconds_left = {True: SECONDS, False: SECONDS}
+        self._family = _family(loss) if loss.parameters else None
 
     def __getitem__(self, name: str) -> Verdict:
         if name not in self._verdicts:
-            rule = RULES[property_name(name)]
-            with self._share(main=name in MAIN) as seconds:
-                self._verdicts[name] = self._decide(name, rule, seconds)
+            with self._share(main=property_name(name) in MAIN) as seconds:
+                self._verdicts[name] = reach(lambda: self._decide(name), seconds)
         return self._verdicts[name]
 
-    def _decide(self, name: str, rule: Any, seconds: float) -> Verdict:
-        if self.loss.parameters:
-            return Verdict("unknown", "the loss has free parameters")
-        analysis = analyse(self.loss.expr)
-        return reach(lambda: analysis.decide(rule), seconds)
+    def _decide(self, name: str) -> Decision | FamilyDecision:
+        if self._family:
+            return self._family.decide(name)
+        return analyse(self.loss.expr).decide(RULES[name])
 
     @property
     def prover(self) -> Prover:
         """Holds the steps behind the verdicts so far."""
-        return analyse(self.loss.expr).prover
+        return (self._family or analyse(self.loss.expr)).prover
 
     def __contains__(self, name: object) -> bool:
         return name in RULES
@@ -126,6 +129,18 @@ class Report(Mapping[str, Verdict]):
         width = max(map(len, self))
         lines = [f"{name:<{width}}  {verdict}" for name, verdict in self.items()]
         return "\n".join([f"φ(m) = {plain(self.loss.expr)}", *lines])
+
+
+def _family(loss: Loss) -> Family:
+    """Raises if no value of the parameters is allowed, or if one leaves the loss undefined."""
+    from surrogate.kernel.families import (
+        Family,  # Only a loss with parameters pays for this import.
+    )
+
+    family = Family(loss.expr, loss.assumption, Prover(search))
+    with suppress(UndecidedError), allowance(SECONDS_TO_SPLIT):
+        family.validate()
+    return family
 
 
 def _kinks(loss: Analysis) -> tuple[Kink, ...]:

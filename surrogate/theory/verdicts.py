@@ -1,9 +1,11 @@
 """A verdict: proved, refuted or unknown, with its evidence."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from surrogate.errors import SurrogateError
 from surrogate.kernel.analysis import Decision
@@ -13,6 +15,9 @@ from surrogate.kernel.rulebook import STATUS
 from surrogate.kernel.terms import Term, number
 from surrogate.kernel.writing import exact
 
+if TYPE_CHECKING:
+    from surrogate.kernel.families import FamilyDecision
+
 _NEAR = number(Fraction(1, 10**12))
 
 
@@ -21,7 +26,8 @@ class Verdict:
     """What is known of one statement.
 
     `status` is "proved", "refuted", "unknown" or "inapplicable". `witness` holds exact points.
-    `holds_when` is the condition on a loss's parameters under which a refuted property does hold.
+    For a loss with parameters, a refutation has the `setting` that the witness is for, and
+    `holds_when`, the exact condition under which the property does hold, if that is known.
     Only a proved or refuted verdict has a truth value.
     """
 
@@ -29,6 +35,7 @@ class Verdict:
     reason: str
     witness: tuple[Any, ...] | None = None
     holds_when: Any = None
+    setting: Mapping[Any, Any] | None = None
 
     def __bool__(self) -> bool:
         if self.status not in ("proved", "refuted"):
@@ -43,20 +50,24 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         witness = None if self.witness is None else [str(point) for point in self.witness]
-        entry = {"status": self.status, "reason": self.reason, "witness": witness}
-        return entry if self.holds_when is None else entry | {"holds_when": str(self.holds_when)}
+        entry: dict[str, Any] = {"status": self.status, "reason": self.reason, "witness": witness}
+        if self.holds_when is not None:
+            entry["holds_when"] = str(self.holds_when)
+        if self.setting:
+            entry["setting"] = {str(name): str(value) for name, value in self.setting.items()}
+        return entry
 
 
-def reach(decide: Callable[[], Decision], seconds: float) -> Verdict:
+def reach(decide: Callable[[], Decision | FamilyDecision], seconds: float) -> Verdict:
     """The kernel's decision as a verdict, or unknown if there is none within the time."""
     try:
         with allowance(seconds):
-            holds, reason, points = decide()
+            holds, reason, points, *for_parameters = decide()
         with allowance(1):
             witness = points and tuple(item for point in points for item in _written(point))
     except UndecidedError as error:
         return Verdict("unknown", f"no proof either way: {error}")
-    return Verdict(STATUS[holds], reason, witness)
+    return Verdict(STATUS[holds], reason, witness, *for_parameters)
 
 
 def _written(point: Point) -> list[Any]:

@@ -9,10 +9,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from surrogate.kernel.families.cases import Case
-from surrogate.kernel.families.curves import Span, by_sign, limit, trace
+from surrogate.kernel.families.curves import Span, by_sign, least, limit, trace
 from surrogate.kernel.families.ratios import ONE, ZERO, Ratio
 from surrogate.kernel.families.unknowns import End
-from surrogate.kernel.points import INF
 from surrogate.kernel.prover import require
 
 
@@ -21,14 +20,6 @@ class Fold(NamedTuple):
 
     total: Span
     gap: Ratio
-
-
-def _least(case: Case, values: Iterable[End]) -> End:
-    best: End = INF
-    for value in values:
-        if not case.holds(best, "<=", value):
-            best = value
-    return best
 
 
 def _lows(case: Case, spans: Iterable[Span]) -> list[End]:
@@ -50,7 +41,7 @@ def is_calibrated(case: Case, origin: Ratio, halves: Sequence[tuple[Span, Ratio]
     for total, gap in favoured + misleading:
         closing = (end for end in _ends(total) if case.holds(limit(case, gap, *end), "==", ZERO))
         ties += [limit(case, total.term, *end) for end in closing]
-    level = _least(case, ties)
+    level = least(case, ties)
     assert isinstance(level, Ratio)
     costs = (total.having((total.term - level) / gap) for total, gap in favoured)
     if not any(case.holds(low, "<=", ZERO) for cost in costs for low in _lows(case, [cost])):
@@ -62,7 +53,7 @@ def _outdoes(case: Case, favoured: list[Fold], misleading: list[Fold]) -> bool:
     """Whether, for each θ in (0, 1], a favoured score has less risk than the misleading ones."""
 
     def least_risk(folds: list[Fold], theta: Ratio) -> End:
-        return _least(case, _lows(case, (t.having(t.term - theta * g) for t, g in folds)))
+        return least(case, _lows(case, (t.having(t.term - theta * g) for t, g in folds)))
 
     def is_beaten(risk: End, theta: Ratio) -> bool:
         return case.holds(risk, "<" if theta else "<=", least_risk(misleading, -theta))
@@ -79,7 +70,7 @@ def _outdoes(case: Case, favoured: list[Fold], misleading: list[Fold]) -> bool:
     if not all(is_beaten(least_risk(favoured, theta), theta) for theta in inner):
         return False
     for theta in (ZERO, ONE, *inner):
-        bound = _least(case, (t - theta * g for t, g in lines))
+        bound = least(case, (t - theta * g for t, g in lines))
         require(is_beaten(bound, theta), "a score of the wrong sign may be optimal")
     return True
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -141,3 +141,11 @@ def trace(case: Case, spans: list[Span]) -> list[Arc]:
         for span in spans
         for (lo, hi, term), direction in by_sign(case, span, span.term.derivative())
     ]
+
+
+def least(case: Case, values: Iterable[End]) -> End:
+    best: End = INF
+    for value in values:
+        if not case.holds(best, "<=", value):
+            best = value
+    return best

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.families.cases import Case
-from surrogate.kernel.families.curves import Arc
+from surrogate.kernel.families.curves import Arc, least
 from surrogate.kernel.families.ratios import ONE, ZERO, Ratio
 from surrogate.kernel.families.splitting import value_of
 from surrogate.kernel.families.unknowns import End
@@ -40,6 +40,9 @@ ACCOUNTS = {
 }
 
 
+_NO_RULE = "no rule covers this non-convex loss for all values of its parameters"
+
+
 class Kink(NamedTuple):
     """A point with two different slopes, given up to a positive factor."""
 
@@ -63,10 +66,14 @@ class Member(ABC):
         """Those of a continuous loss."""
 
     @abstractmethod
-    def _calibrated_if_not_convex(self) -> bool: ...
+    def _is_even_about(self, centre: Ratio) -> bool:
+        """True only if φ(centre + t) = φ(centre − t) for every t."""
 
-    @abstractmethod
-    def _recovers_if_not_convex(self) -> bool: ...
+    def _calibrated_in_general(self) -> bool:
+        raise UndecidedError(_NO_RULE)
+
+    def _recovers_if_not_convex(self) -> bool:
+        raise UndecidedError(_NO_RULE)
 
     def decide(self, name: str) -> bool | None:
         """Whether a property holds, or None where it does not apply."""
@@ -146,6 +153,36 @@ class Member(ABC):
             return self._calibrated_if_not_convex()
         return self.arcs(1)[0].direction < 0 and not any(
             self.case.holds(kink.at, "==", ZERO) for kink in self.kinks()
+        )
+
+    def _calibrated_if_not_convex(self) -> bool:
+        """Quick tests that settle most losses. docs/parameters.md proves them."""
+        holds, arcs = self.case.holds, self.arcs()
+        leans = self.decide("nonincreasing") or self._is_valley_past_zero()
+        if leans and any(
+            a.direction < 0 and holds(a.lo, "<", ZERO) and holds(a.hi, ">", ZERO) for a in arcs
+        ):
+            return True
+        best = least(self.case, (arc.low for arc in self.arcs(1)))
+        if holds(self.origin, "<=", best) or any(holds(a.low, "<=", best) for a in self.arcs(-1)):
+            return False  # At η = 1, no positive score does better than the others.
+        top = arcs[0].start
+        if leans and isinstance(best, Ratio) and holds(top, "<", self.origin * 2 - best):
+            return True
+        return self._calibrated_in_general()
+
+    def _is_valley_past_zero(self) -> bool:
+        """Whether φ is even about some positive margin, and never rises before that."""
+        arcs = self.arcs()
+        first, last = arcs[0].hi, arcs[-1].lo
+        if not (isinstance(first, Ratio) and isinstance(last, Ratio)):
+            return False
+        centre = (first + last) / Ratio(2)
+        return (
+            self._is_even_about(centre)
+            and self._never_rises([a for a in arcs if self.case.holds(a.lo, "<", centre)])
+            and self.case.holds(centre, ">", ZERO)
+            and bool(self.decide("continuous"))
         )
 
     def recovers_probabilities(self) -> bool | None:

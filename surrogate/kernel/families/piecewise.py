@@ -105,11 +105,19 @@ class Piecewise(Member):
             for left in mirror.split(self.expr, right):
                 yield left.having(right.term), left.term
 
+    def _is_even_about(self, centre: Ratio) -> bool:
+        mirror = Splitter(self.case, centre * 2 - MARGIN)
+        return all(
+            vanishes(self.case, image.having(span.term - image.term).term)
+            for span in self.spans()
+            for image in mirror.split(self.expr, span)
+        )
+
     def symmetric(self) -> bool:
         level = self.origin * 2
         return all(vanishes(self.case, span.term + left - level) for span, left in self._fold())
 
-    def _calibrated_if_not_convex(self) -> bool:
+    def _calibrated_in_general(self) -> bool:
         return is_calibrated(
             self.case, self.origin, self.case.recall("fold", lambda: list(self._fold()))
         )

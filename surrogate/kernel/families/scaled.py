@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import sympy
+
+from surrogate.formulas import nodes
 from surrogate.formulas.printing import pretty
+from surrogate.formulas.symbols import m
+from surrogate.formulas.trees import substitute
 from surrogate.kernel.analysis import Analysis, Decision
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.cells import by_sign
@@ -18,6 +23,7 @@ from surrogate.kernel.limits import limit
 from surrogate.kernel.points import Point, point_sign
 from surrogate.kernel.prover import require
 from surrogate.kernel.rulebook import RULES
+from surrogate.kernel.splitting import split
 
 ALWAYS_KEPT = {
     "continuous",
@@ -142,19 +148,11 @@ class Scaled(Member):
         require(not balanced, "φ may be symmetric about a point that depends on the parameters")
         return False
 
-    def _calibrated_if_not_convex(self) -> bool:
-        """A loss that never rises is calibrated if φ′(0) < 0. One that never falls is not."""
-        arcs, holds = self.arcs(), self.case.holds
-        if all(arc.direction >= 0 for arc in arcs) and self.decide("continuous"):
+    def _is_even_about(self, centre: Ratio) -> bool:
+        middle = (centre * self.frame.rate + self.frame.shift).rational
+        if middle is None:
             return False
-        falls = (
-            a.direction < 0 and holds(a.lo, "<", ZERO) and holds(a.hi, ">", ZERO) for a in arcs
-        )
-        require(self.decide("nonincreasing") and any(falls), _SHIFTED)
-        return True
-
-    def _recovers_if_not_convex(self) -> bool:
-        raise UndecidedError(_SHIFTED)
-
-
-_SHIFTED = "no rule covers a non-convex loss like this for all values of its parameters"
+        expr, twice = self.core.expr, sympy.Rational(2 * int(middle.p), int(middle.q))
+        change = nodes.subtract(expr, substitute(expr, {m: nodes.subtract(twice, m)}))
+        cells = split(self.core.prover, change)
+        return not any(cell.value if cell.is_point else cell.term for cell in cells)
