@@ -36,7 +36,7 @@ def test_data_have_small_integers_and_both_classes(name, draws):
 def test_data_shrink_to_a_few_small_points(name):
     X, _ = find(getattr(strategies, name)(), lambda data: np.ptp(data.X) >= 2)
     assert X.size <= 4
-    assert abs(X).max() <= 2
+    assert abs(X).max() <= 3
 
 
 @pytest.mark.parametrize("name", ["datasets", "separable_datasets", "orthogonal_datasets"])

@@ -30,7 +30,7 @@ def test_experiment():
 
 
 def table(result):
-    return result.stdout.partition("= claims =")[2].splitlines()[1:-1]
+    return re.search(r"= claims =+\n(.*?claims? passed)", result.stdout, re.DOTALL)[1].splitlines()
 
 
 def test_the_table_and_the_json(project):
