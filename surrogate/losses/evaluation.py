@@ -22,10 +22,8 @@ from surrogate.kernel.terms import number
 from surrogate.losses.estimates import Floats
 from surrogate.losses.pieces import SECONDS
 from surrogate.losses.rounding import exactly, rounded
-from surrogate.losses.stable import Form, stable_form
+from surrogate.losses.stable import BLOCK, Form, stable_form
 from surrogate.losses.tables import Table
-
-BLOCK = 1 << 14  # margins at a time, so that the work stays in the processor's cache
 
 
 class Evaluator:

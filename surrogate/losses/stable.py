@@ -16,7 +16,10 @@ from surrogate.losses.estimates import Floats
 from surrogate.losses.programs import as_line, precise_line
 from surrogate.losses.rounding import rounded, two_doubles
 
-#: Writes the values at its first argument into its second.
+BLOCK = 1 << 15  # margins at a time, so that the work stays in the processor's cache
+_ZEROS = np.zeros(BLOCK)  # NumPy compares with an array faster than with a scalar
+
+#: Writes the values at its first argument, a block of margins, into its second.
 Form: TypeAlias = Callable[[Floats, Floats], object]
 
 
@@ -52,7 +55,7 @@ def _power(term: Term, side: int = 0, corner: Term | None = None) -> Form | None
         if low:
             out -= direction * low
         if side:
-            np.maximum(out, 0.0, out=out)
+            np.maximum(out, _ZEROS[: out.size], out=out)
         if degree == 2 and scale == 1:
             out *= out
         elif degree > 1 or scale != 1:
@@ -98,10 +101,10 @@ def _softplus(term: Term, order: int) -> Form | None:
         return None
 
     def form(x: Floats, out: Floats) -> None:
-        np.exp(np.copysign(x, -1.0, out=out), out=out)  # exp(−|x|)
+        np.exp(np.negative(np.abs(x, out=out), out=out), out=out)
         if order == 0:
             np.log1p(out, out=out)
-            out -= np.minimum(x, 0.0)
+            out -= np.minimum(x, _ZEROS[: x.size])
         elif order == 1:
             np.divide(np.maximum(out, x < 0), -1 - out, out=out)
         else:

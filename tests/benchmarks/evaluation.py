@@ -29,6 +29,8 @@ def milliseconds(function, argument, repeat=15):
 
 
 def main():
+    # Freeing a large array makes the allocator reuse memory, which is NumPy's best case.
+    np.ones(3 * 10**6)
     margins = 3 * np.random.default_rng(0).standard_normal(10**6)
     print(f"{'loss':10} {'NumPy':38} {'ours ms':>8} {'NumPy ms':>9} {'ratio':>6}")
     for name, text, by_hand in BY_HAND:
