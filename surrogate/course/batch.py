@@ -8,12 +8,13 @@ import signal
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -110,13 +111,22 @@ def default_jobs() -> int:
     return max(min(cores or 1, int(psutil.virtual_memory().available) // WORKER_MEMORY), 1)
 
 
+class _Pool(ProcessPoolExecutor):
+    """Its work is never cancelled: Python 3.11 prints a traceback if workers end after that."""
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = super().submit(function, *args, **kwargs)
+        vars(future)["cancel"] = lambda: False
+        return future
+
+
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Executor]:
     """Processes that stop at once, along with the students' code, when this block or we end."""
     context = multiprocessing.get_context("spawn")
     # The workers watch one end of this pipe, and see it close even if we are killed.
     watched, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, context, _prepare_worker, (watched.poll,))
+    pool = _Pool(jobs, context, _prepare_worker, (watched.poll,))
     try:
         # Start them deaf to Ctrl-C, or each would print a traceback if it came during their start.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -125,8 +135,8 @@ def local_pool(jobs: int) -> Iterator[Executor]:
         signal.signal(signal.SIGINT, handler)
         yield pool
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
         held.close()
+        pool.shutdown()
 
 
 def _prepare_worker(wait_for_end: Callable[[None], object]) -> None:

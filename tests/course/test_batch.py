@@ -79,6 +79,7 @@ def test_an_interrupted_run_stops_its_workers_and_resumes(toy, tmp_path, how):
     gate, log = tmp_path / "gate", tmp_path / "log"
     quick = f"with open({str(log)!r}, 'a') as log: log.write('ran')\n{WRONG}"
     write(tmp_path, {"class/ann.py": quick, "class/bob.py": slow.format(str(gate))})
+    write(tmp_path, {f"class/cy{n}.py": f"{slow.format(str(gate))}# {n}" for n in range(6)})
     arguments = ["grade", toy, "class", "--json", "--no-sandbox", "--jobs", "2"]
     env = os.environ | {"XDG_CACHE_HOME": str(tmp_path / ".cache")}
     with subprocess.Popen(
@@ -99,7 +100,7 @@ def test_an_interrupted_run_stops_its_workers_and_resumes(toy, tmp_path, how):
 
     gate.touch()
     done = run(*arguments, cwd=tmp_path)
-    assert [entry["score"] for entry in json.loads(done.stdout)] == [2, 5]
+    assert [entry["score"] for entry in json.loads(done.stdout)] == [2] + [5] * 7
     assert "Resuming" in done.stderr
     assert log.read_text() == "ran"
     assert not list(tmp_path.glob(".cache/surrogate/*"))
