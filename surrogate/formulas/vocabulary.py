@@ -92,6 +92,8 @@ _SPELLINGS: dict[str, Callable[..., Basic]] = {
     "logsigmoid log_sigmoid log_expit": lambda x: negate(softplus(negate(x))),
     "sech": lambda x: divide(S.One, nodes.apply(sympy.cosh, x)),
     "asinh arcsinh": lambda x: log(add(x, sqrt(add(S.One, power(x, S(2)))))),
+    "atanh arctanh artanh": lambda x: divide(log(divide(add(S.One, x), subtract(S.One, x))), S(2)),
+    "logit": lambda x: log(divide(x, subtract(S.One, x))),
     "ndtr": lambda x: divide(nodes.apply(sympy.erfc, negate(divide(x, sqrt(S(2))))), S(2)),
     "hypot": lambda a, b: sqrt(add(power(a, S(2)), power(b, S(2)))),
     "square": lambda x: power(x, S(2)),

@@ -93,6 +93,8 @@ SPELLINGS = {
     sqrt(1 + m**2): ["√(1 + m²)", "hypot(1, m)"],
     m / 10 + Rational(1, 1000): ["0.1m + 1e-3", ".1*m + 1E−3", "Rational(1,10)*m + 1/1_000"],
     2 * pi + E: ["2π + e", "2*np.pi + math.e"],
+    log((1 + m) / (1 - m)) / 2: ["atanh(m)", "np.arctanh(m)"],
+    log(m / (1 - m)): ["logit(m)"],
     sympy.S(512): ["2^3^2"],
     exp(-(10**12) * (m - Rational(1, 3)) ** 2): ["exp(-10**12*(m-1/3)**2)"],
 }
