@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -77,7 +78,12 @@ def margins(loss: LossLike = "hinge", *, bound: float = 1e308) -> st.SearchStrat
 
     if not 0 < bound < math.inf:
         raise SurrogateError(f"bound is {bound!r}, but must be positive and finite. Try 700.")
-    ends = [0.0, *(float(piece.hi) for piece in as_loss(loss).shape.pieces[:-1])]
+    return _margins(as_loss(loss), bound)
+
+
+@lru_cache(maxsize=256)  # so that a test can afford to ask for it again in each example
+def _margins(loss: Loss, bound: float) -> st.SearchStrategy[float]:
+    ends = [0.0, *(float(piece.hi) for piece in loss.shape.pieces[:-1])]
     ends = [end for end in dict.fromkeys(ends) if abs(end) <= bound]
     beside = [math.nextafter(end, side) for end in ends for side in (-bound, bound)]
     near = min(bound, 8)

@@ -39,14 +39,14 @@ def established(checks: list[Check]) -> list[str]:
     """What the checks that passed have shown, in words."""
     passed = [check for check in checks if check["outcome"] == "passed"]
     direct = [check for check in passed if not check["refutes"]]
-    findings = []
+    refuted, findings = len(direct) < len(passed), []
     if any(check["kind"] == "proof" for check in direct):
-        findings.append("proved")
+        findings.append("true form proved" if refuted else "proved")
     if examples := sum(check["examples"] for check in direct):
         findings.append(f"held on {_count(examples, 'example')}")
     if worked := sum(check["kind"] == "example" for check in direct):
         findings.append(_count(worked, "worked case"))
-    if len(direct) < len(passed):
+    if refuted:
         findings.append("loose form refuted")
     for found in (found for check in passed for found in check["effects"]):
         findings.append(f"{found['label']}: {_interval(found['mean'], found['half_width'])}")
@@ -151,7 +151,9 @@ def _pack(phrases: list[str], width: int) -> list[str]:
         if lines and len(lines[-1]) + len(phrase) + 2 <= width:
             lines[-1] += f"; {phrase}"
         else:
-            lines += textwrap.wrap(phrase, width, subsequent_indent="  ", break_long_words=False)
+            glued = phrase.replace(" ± ", "\0")  # An interval stays on one line.
+            parts = textwrap.wrap(glued, width - 2, subsequent_indent="  ", break_long_words=False)
+            lines += [part.replace("\0", " ± ") for part in parts]
     return lines
 
 

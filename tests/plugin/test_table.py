@@ -38,7 +38,7 @@ def test_the_table_and_the_json(project):
     result, claims = project.claims()
     assert result.returncode == 0
     assert table(result) == [
-        "above  passed  proved; held on 100 examples; loose form refuted",
+        "above  passed  true form proved; held on 100 examples; loose form refuted",
         "               found: m = 1/2",
         "noise  passed  shift: +2.5 ± 2.1",
         "2 of 2 claims passed",

@@ -152,18 +152,18 @@ def extra_error_of_hinge(*, far=0.0, freedom=None):
 @claim("hinge-beats-squared", refutes="The hinge loss classifies better than the squared loss.")
 def test_squared_wins_on_gaussian_classes():
     """On Gaussian classes at λ = 1 the squared loss has the lower error."""
-    assert effect("hinge-squared %, Gaussian", extra_error_of_hinge()).low > 0
+    assert effect("hinge minus squared error %, Gaussian", extra_error_of_hinge()).low > 0
 
 
 @claim("hinge-beats-squared")
 def test_hinge_wins_when_some_points_are_far():
     """When a tenth of the positive points are far on the correct side, the hinge wins."""
-    assert effect("hinge-squared %, far", extra_error_of_hinge(far=0.1)).high < 0
+    assert effect("hinge minus squared error %, far", extra_error_of_hinge(far=0.1)).high < 0
 
 
 @claim("hinge-beats-squared")
 @pytest.mark.parametrize("freedom", [2, 1])
 def test_hinge_wins_on_heavy_tails(freedom):
     """The hinge also wins under Student noise."""
-    label = f"hinge-squared %, Student-{freedom}"
+    label = f"hinge minus squared error %, Student-{freedom}"
     assert effect(label, extra_error_of_hinge(freedom=freedom)).high < 0

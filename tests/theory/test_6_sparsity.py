@@ -113,7 +113,7 @@ def test_l1_is_sparser_on_continuous_data():
         for data in samples(60, 30, 50)
     ]
     assert max(differences) <= 0
-    assert effect("L1-L2 nonzeros of 30", differences).high < 0
+    assert effect("L1 minus L2 nonzeros", differences).high < 0
 
 
 @claim("l1-sparser-than-l2", refutes=LOOSE)
@@ -230,7 +230,7 @@ def test_the_difference_in_support_takes_either_sign(n, d, lam, sign):
         return np.sum(fit.margins <= 1 + 1e-6)
 
     differences = (support(data, "l1") - support(data, "l2") for data in samples(n, d, 200))
-    found = effect(f"L1-L2 at {n}x{d}, lam={lam}", differences)
+    found = effect(f"L1 minus L2 support, {n}x{d}, lam={lam}", differences)
     if sign is None:  # Too close to call, so only its size is asserted.
         assert -2 < found.low < found.high < 2
     else:
