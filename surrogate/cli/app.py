@@ -23,7 +23,7 @@ for _name in ("check", "derive", "verify", "audit", "course"):
 
 
 def main() -> None:
-    # Collecting among SymPy's many long-lived objects, while they load and at exit, only costs time.
+    # Collecting among SymPy's long-lived objects, as they load and at exit, only costs time.
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)
     with terminal():

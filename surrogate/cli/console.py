@@ -102,7 +102,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def terminal() -> Iterator[None]:
-    """Run a program. Bad input exits with status 2 and one message, and nothing shows a traceback."""
+    """Run a program. Bad input exits with status 2 and one message, with no traceback."""
     codecs.register_error("spell", _transliterate)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

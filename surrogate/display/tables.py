@@ -9,7 +9,6 @@ from typer import style
 
 from surrogate.formulas.printing import plain
 from surrogate.theory.report import Report
-from surrogate.theory.verdicts import Verdict
 
 COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow"}
 
@@ -22,12 +21,6 @@ def heading(report: Report) -> str:
     return f"{name}φ(m) = {formula}" + (
         f", for {plain(loss.assumption)}" if loss.parameters else ""
     )
-
-
-def explanation(verdict: Verdict) -> str:
-    if verdict.holds_when in (None, sympy.false):
-        return verdict.reason
-    return f"holds when {verdict.holds_when}; {verdict.reason}"
 
 
 def _number(value: float | None) -> str:
@@ -91,7 +84,7 @@ class Layout(NamedTuple):
         yield ""
         for name in self.names:
             label = name.ljust(left) + _status(report[name].status, middle)
-            yield from self._row(label, left + middle, explanation(report[name]))
+            yield from self._row(label, left + middle, report[name].reason)
         for index, (name, text) in enumerate(values(report, self.names).items()):
             yield from [""][index:]
             yield from self._row(name.ljust(left), left, text)

@@ -142,12 +142,11 @@ def _right_side_wins(prover: Prover, signed: Sequence[tuple[Fold, int]]) -> str 
         if touches:
             return "φ(b) + φ(−b) is lowest at a score with φ(b) < φ(−b)"
         for end, side in _ends(cell):
-            if point_sign(limit(excess, end, side)) == 0:
-                if point_sign(limit(excess * power(gap, -1), end, side)) == 0:
-                    return (
-                        f"as b → {show(end)}, φ(b) + φ(−b) nears its infimum "
-                        "faster than φ(−b) − φ(b) shrinks"
-                    )
+            if all(point_sign(limit(t, end, side)) == 0 for t in (excess, excess * power(gap, -1))):
+                return (
+                    f"as b → {show(end)}, φ(b) + φ(−b) nears its infimum "
+                    "by a distance that is negligible beside φ(−b) − φ(b)"
+                )
     return None
 
 

@@ -31,7 +31,7 @@ from surrogate.kernel.properties import (
 from surrogate.kernel.prover import Prover, require
 from surrogate.kernel.terms import ONE, ZERO, Term, read_number
 from surrogate.kernel.waves import has_waves
-from surrogate.kernel.writing import show
+from surrogate.kernel.writing import show, value_of
 
 
 class About(NamedTuple):
@@ -46,9 +46,9 @@ def strongly_convex(loss: Analysis) -> Decision:
     if not (found := loss.decide(convex)).holds:
         return found._replace(reason=f"it is not convex: {found.reason}")
     for term, end, side in loss.ends(2):
-        if isinstance(end, float) and not has_waves(term):
-            if point_sign(limit(term, end, side)) == 0:
-                return Decision(False, f"φ″ → 0 as m → {show(end)}", (end,))
+        settles = isinstance(end, float) and not has_waves(term)
+        if settles and point_sign(limit(term, end, side)) == 0:
+            return Decision(False, f"φ″ → 0 as m → {show(end)}", (end,))
     low = lowest(infimum(loss.prover, differentiate(p.term, 2), p.lo, p.hi) for p in loss.pieces)
     if point_sign(low.value) == 0:
         return Decision(False, f"φ″ has the infimum 0, at m = {show(low.point)}", (low.point,))
@@ -84,7 +84,7 @@ def attains_minimum(loss: Analysis) -> Decision:
     value, point, side = least(loss.prover, loss.cells)
     if side:
         return Decision(False, f"φ only nears its infimum {show(value)}, as m → {show(point)}")
-    return Decision(True, f"φ({show(point)}) = {show(value)} is its least value", (point,))
+    return Decision(True, f"{value_of(point)} = {show(value)} is its least value", (point,))
 
 
 def symmetric(loss: Analysis) -> Decision:
@@ -210,7 +210,7 @@ def _link(prover: Prover, goal: About) -> Decision:
 
 
 def _slope_signs(loss: Analysis, cell: Cell, cells: Sequence[Cell] = ()) -> list[tuple[Cell, int]]:
-    """The sign of the derivative. At a point it is taken from the next piece, if cells are given."""
+    """The sign of the derivative. At a point it is the next piece's, if cells are given."""
     if not cell.is_point:
         return by_sign(loss.prover, cell, derivative(cell.term))
     if not cells:

@@ -75,21 +75,17 @@ def _atom_power(a: Atom, e: Exponent, approach: Approach, order: int) -> Series:
 def _expansions(term: Term, approach: Approach) -> Iterator[Series]:
     """Ever finer series. The factors are tried one by one too, which hides less."""
     for order in ORDERS:
-        try:
+        with suppress(CoarseError):
             yield expand(term, approach, order)
-        except CoarseError:
-            pass
         if order == 1:
             continue
         coefficient, exponent, powers = factor(term)
-        try:
+        with suppress(CoarseError):
             result = _exponential(exponent, approach, order)
             for base, e in powers.items():
                 base = upright(base, lambda u: _limit(u, approach) == -INF)
                 result = result.times(series.power(expand(base, approach, order), e, 1))
             yield result.times(Series.constant(number(coefficient)))
-        except CoarseError:
-            pass
 
 
 @lru_cache(maxsize=1 << 12)

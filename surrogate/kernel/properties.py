@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 from surrogate.kernel.analysis import SYMBOLS, Analysis, Decision, Joint, differentiate
 from surrogate.kernel.budget import UndecidedError
@@ -15,7 +16,7 @@ from surrogate.kernel.prover import Question, require
 from surrogate.kernel.terms import ONE, ZERO, Term
 from surrogate.kernel.waves import has_waves
 from surrogate.kernel.witnesses import find
-from surrogate.kernel.writing import describe, show
+from surrogate.kernel.writing import describe, show, value_of
 
 Fault = Callable[[], Place | None]
 
@@ -60,7 +61,7 @@ def continuous(loss: Analysis) -> Decision:
             gaps = [v - value for v in joint.limits if isinstance(v, Term) and compare(v, value)]
             require(gaps or not all(isinstance(v, Term) for v in joint.limits), "a jump vanished")
             left, right = map(told, joint.limits)
-            reason = f"φ({show(joint.point)}) = {show(value)}, but its limit from the left {left}"
+            reason = f"{value_of(joint.point)} = {show(value)}, but its limit from the left {left}"
             size = f": a jump of {show(gaps[0] * sign(gaps[0]))}" if gaps else ""
             return Decision(False, f"{reason} and from the right {right}{size}", (joint.point,))
     if not loss.joints:
@@ -99,10 +100,7 @@ def _dips(loss: Analysis, cells: Sequence[Cell], order: int, direction: int) -> 
 
 def _descends(values: Sequence[Point | None]) -> bool:
     """Whether the values exist and never rise."""
-    return all(
-        a is not None and b is not None and compare(a, b) >= 0
-        for a, b in zip(values, values[1:], strict=False)
-    )
+    return all(a is not None and b is not None and compare(a, b) >= 0 for a, b in pairwise(values))
 
 
 def _bad_joint(joints: Sequence[Joint], fine: Callable[[Joint], bool]) -> Place | None:
@@ -129,7 +127,7 @@ def convex(loss: Analysis) -> Decision:
 
 
 def strictly_convex(loss: Analysis) -> Decision:
-    """Convex, with no straight piece: an analytic φ″ is zero on all of a piece or on no interval."""
+    """Convex, with no straight piece: φ″ is zero on all of a piece or on no interval of it."""
 
     def straight() -> Place | None:
         for piece in loss.pieces:
@@ -192,7 +190,7 @@ def upper_bounds_zero_one(loss: Analysis) -> Decision:
 
 def _zero(loss: Analysis, cell: Cell) -> Decision | None:
     def at(point: Point) -> Decision:
-        return Decision(True, f"φ({show(point)}) = 0", (point,))
+        return Decision(True, f"{value_of(point)} = 0", (point,))
 
     if sign_at(cell.term, cell.sample) == 0:
         return at(cell.sample)
@@ -263,5 +261,5 @@ def least_derivative(loss: Analysis, order: int, direction: int) -> float:
 
 
 def steepest(loss: Analysis, order: int) -> float:
-    """The supremum of |φ′| or |φ″|: the least Lipschitz or smoothness constant, where one exists."""
+    """The supremum of |φ′| or |φ″|, which is the least Lipschitz or smoothness constant."""
     return max(abs(least_derivative(loss, order, direction)) for direction in (1, -1))

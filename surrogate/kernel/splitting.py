@@ -18,7 +18,7 @@ from surrogate.errors import SurrogateError
 from surrogate.kernel import functions
 from surrogate.kernel.budget import UndecidedError, tick
 from surrogate.kernel.cells import Cell, by_sign, overlay
-from surrogate.kernel.points import INF, compare
+from surrogate.kernel.points import INF, compare, to_float
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.terms import ONE, PI, ZERO, Term, X, fraction, number
 from surrogate.kernel.writing import describe, exact, show
@@ -186,7 +186,7 @@ def _forbid(parts: Sequence[tuple[Cell, int]], signs: Sequence[int], cause: str)
 
 
 def _undefined(cells: Sequence[Cell], cause: str) -> UndefinedError:
-    points = [cell for cell in cells if cell.is_point]
+    points = sorted((c for c in cells if c.is_point), key=lambda c: abs(to_float(c.lo)))
     gaps = [f" (and for {describe(c.lo, c.hi)})" for c in cells if not c.is_point]
     return UndefinedError(
         f"The formula is undefined at m = {show((points or cells)[0].sample)}{''.join(gaps[:1])}: "

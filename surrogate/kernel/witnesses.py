@@ -11,7 +11,7 @@ from surrogate.kernel.functions import power, sign
 from surrogate.kernel.points import compare, name
 from surrogate.kernel.prover import Prover, require
 from surrogate.kernel.terms import ONE, Term, read_number
-from surrogate.kernel.writing import show
+from surrogate.kernel.writing import show, value_of
 
 
 class Counterexample(NamedTuple):
@@ -29,12 +29,12 @@ class Counterexample(NamedTuple):
 
 def _gap(excess: Term, first: str, second: str) -> str:
     """The size of a difference that two printed values do not show."""
-    return f" by {show(excess)}" if first.rstrip("…") == second.rstrip("…") else ""
+    return f" (the gap is {show(excess)})" if first.rstrip("…") == second.rstrip("…") else ""
 
 
 def _negative(points: list[Term], values: list[Term]) -> str:
     require(sign(values[0]) < 0, "the value is not negative")
-    return f"φ({show(points[0])}) = {show(values[0])} < 0"
+    return f"{value_of(points[0])} = {show(values[0])} < 0"
 
 
 def _below_step(points: list[Term], values: list[Term]) -> str:
@@ -42,13 +42,14 @@ def _below_step(points: list[Term], values: list[Term]) -> str:
         return _negative(points, values) + ", where the 0/1 loss is 0"
     require(compare(values[0], ONE) < 0, "the value is not below 1")
     value = show(values[0])
-    return f"φ({show(points[0])}) = {value} is below the 0/1 loss, 1{_gap(ONE - values[0], value, '1')}"
+    gap = _gap(ONE - values[0], value, "1")
+    return f"{value_of(points[0])} = {value} is below the 0/1 loss, which is 1 there{gap}"
 
 
 def _rise(points: list[Term], values: list[Term]) -> str:
     require(compare(values[0], values[1]) < 0, "the values do not rise")
-    a, b, low, high = map(show, (*points, *values))
-    return f"φ({a}) = {low} is less than φ({b}) = {high}{_gap(values[1] - values[0], low, high)}"
+    (a, b), (low, high) = map(value_of, points), map(show, values)
+    return f"{a} = {low} is less than {b} = {high}{_gap(values[1] - values[0], low, high)}"
 
 
 def _far_rise(points: list[Term], values: list[Term]) -> str:
@@ -61,11 +62,12 @@ def _chord(points: list[Term], values: list[Term], least_sign: int) -> str:
     chord = (fa * (c - b) + fc * (b - a)) * power(c - a, -1)
     found = compare(fb, chord)
     require(found >= least_sign, "the point lies below the chord")
-    start = f"φ({show(b)}) = {show(fb)} lies"
+    start = f"{value_of(b)} = {show(fb)} lies"
     span = f"the chord from {show(a)} to {show(c)}"
     if found == 0:
         return f"{start} on {span}"
-    return f"{start} above {span}, which is {show(chord)} there{_gap(fb - chord, show(fb), show(chord))}"
+    gap = _gap(fb - chord, show(fb), show(chord))
+    return f"{start} above {span}, which is {show(chord)} there{gap}"
 
 
 CHECKS: dict[str, tuple[int, Callable[[list[Term], list[Term]], str]]] = {

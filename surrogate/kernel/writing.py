@@ -142,17 +142,17 @@ def exact(point: Point) -> Any:
     return expression(point)
 
 
-def show(point: Point) -> str:
-    """A constant within a sentence: exact if that is short, and with its size if it is not plain."""
+def show(point: Point, sized: bool = True) -> str:
+    """A constant within a sentence: exact if that is short, and with its size unless rational."""
     if isinstance(point, float):
         return "∞" if point > 0 else "−∞"
     value = point.rational
     if value is not None and value.height_bits() < 45:
         return str(value).replace("-", "−")
     size = "0" if sign(point) == 0 else _digits(point)
-    if value is None and len(point.text) < LONGEST and not is_implicit(point):
-        if len(text := pretty(expression(point, evaluate=False))) <= 24:
-            return f"{text} ≈ {size}"
+    short = value is None and len(point.text) < LONGEST and not is_implicit(point)
+    if short and len(text := pretty(expression(point, evaluate=False))) <= 24:
+        return f"{text} ≈ {size}" if sized else text
     return f"{size}…" if "e" not in size and size != "0" else size
 
 
@@ -163,6 +163,11 @@ def _digits(point: Term) -> str:
     # A value just off a round number keeps the digits that show it.
     digits = 6 if float(f"{value:.6g}") != float(f"{value:.2g}") else 16
     return f"{value:.{digits}g}".replace("-", "−")
+
+
+def value_of(point: Point) -> str:
+    """φ at a point, within a sentence."""
+    return f"φ({show(point, sized=False)})"
 
 
 def describe(lo: Point, hi: Point) -> str:

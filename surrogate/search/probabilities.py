@@ -10,9 +10,9 @@ from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.calibration import Calibration, Fold, fold
 from surrogate.kernel.further import About, clip_candidates
-from surrogate.kernel.points import to_float
+from surrogate.kernel.points import between, to_float
 from surrogate.kernel.prover import Step
-from surrogate.kernel.terms import fraction, number
+from surrogate.kernel.terms import Term, fraction, number
 
 _NEAR_HALF = [Fraction(1, 2) + Fraction(1, 10**k) for k in (2, 3, 4, 6, 8, 10, 13, 17, 25, 50)]
 _NEAR_ONE = [1 - Fraction(1, 10**k) for k in (2, 3, 6, 12)]
@@ -22,8 +22,10 @@ _SPREAD = [Fraction(text) for text in ("2/3", "3/4", "3/5", "4/5", "9/10")]
 _SCORES = [
     *(Fraction(k, 8) for k in range(1, 25)),
     *(Fraction(k, 2) for k in range(7, 21)),
-    *map(Fraction, ("1/1000", "1/100", "1/30", 12, 15, 20, 30, 50, 100, 1000)),
+    *(Fraction(1, k) for k in (1000, 100, 30)),
+    *map(Fraction, (12, 15, 20, 30, 50, 100, 1000)),
 ]
+_STEP = number(Fraction(1, 9999))
 Sample = tuple[Fraction, float, float]
 """A score b ≥ 0, with T and G there."""
 
@@ -34,7 +36,11 @@ def _samples(folds: Sequence[Fold]) -> list[Sample]:
     for cell, total, gap in folds:
         with suppress(UndecidedError):
             lo, hi = to_float(cell.lo), to_float(cell.hi)
-            own = [] if (value := cell.sample.rational) is None else [fraction(value)]
+            points = [cell.sample]
+            if not cell.is_point and hi - lo > 0.01:  # Just inside each end, for the limit there.
+                points += [between(a, a + _STEP) for a in (cell.lo,) if isinstance(a, Term)]
+                points += [between(b - _STEP, b) for b in (cell.hi,) if isinstance(b, Term)]
+            own = [fraction(p.rational) for p in points if p.rational is not None]
             for b in {*own, *(b for b in _SCORES if lo < b < hi)}:
                 t, g = (float(ball(f, 64, number(b).rational).mid()) for f in (total, gap))
                 if math.isfinite(t) and math.isfinite(g):

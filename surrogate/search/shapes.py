@@ -176,7 +176,8 @@ def analyse(expr: Any) -> Analysis:
         with suppress(UndecidedError), allowance(0.2):
             for point in SIMPLE:  # Where no proof is at hand, a bad point may be.
                 analysis.value(point)
-            split(Prover(search), expr, Cell(number(-8), number(8)))
+            for reach in (2, 8):
+                split(Prover(search), expr, Cell(number(-reach), number(reach)))
     return analysis
 
 

@@ -87,7 +87,7 @@ def _samples(loss: Analysis, points: Sequence[Term], bits: int) -> list[Sample]:
         x = point.rational or fmpq(0)
         with suppress(UndecidedError), ctx.workprec(bits):
             size = abs(int(x.p))
-            cost = size.bit_length() + min(size, 64) / 2 + 3 * int(x.q).bit_length()
+            cost = size.bit_length() / 2 + min(size, 6) ** 2 / 4 + 3 * int(x.q).bit_length()
             value = _value(loss, point, bits)
             samples.append(Sample(point.text, float(cost) + (x < 0) / 4, arb(x), value))
     tick()
