@@ -51,9 +51,11 @@ def hinge_is_a_minimal_bound():
 def logistic_needs_base_two():
     d = sg.Derivation("The logistic loss bounds the 0/1 loss only once it is rescaled")
     d.step("On the boundary the natural logarithm is too low.", logistic.subs(m, 0), "<", 1)
-    edge = -log(E - 1)
-    d.step("It stays too low down to −ln(e − 1).", logistic, "<", 1, where=[m > edge, m <= 0])
-    d.step("From there on it is high enough.", logistic, ">=", 1, where=m <= edge)
+    d.iff(
+        "It is too low on just one interval.",
+        logistic < zero_one,
+        (m > -log(E - 1)) & (m <= 0),
+    )
     positive = d.step("On correct points any positive multiple will do.", logistic, ">", 0)
     mistake = d.step("A mistake costs at least ln 2.", logistic, ">=", log(2), where=m <= 0)
     d.step(

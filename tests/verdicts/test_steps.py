@@ -36,6 +36,8 @@ def stopped(*chain, **options):
     [
         ((exp(m), ">=", 1 + m), ()),
         ((exp(m), ">", 1 + m), m > 0),
+        ((exp(m), ">", 1 + m), Ne(2 * m, 0)),
+        ((sp.sin(m), ">", 0), [exp(m) > 1, m**2 < 9]),
         (("log(1 + exp(-m))", "=", "log(1 + exp(m)) - m"), ()),
         ((log(1 + exp(-100)), ">", 0), ()),
         ((log(6), "=", log(2) + log(3)), ()),
@@ -156,8 +158,9 @@ def test_a_step_lent_to_another_derivation_keeps_its_assumptions():
 def test_iff_needs_both_directions():
     d = Derivation("Equivalences")
     d.iff("True.", Abs(m) <= 1, m**2 <= 1)
-    for sides in (m > 1, m**2 > 1), (m**2 > 1, m > 1):
-        with pytest.raises(StepError, match="Step 2 is false"):
+    d.iff("Not algebraic.", sp.atan(m) < m, m > 0)
+    for sides in (sp.atan(m) <= m, m > 0), (m > 1, m**2 > 1), (m**2 > 1, m > 1):
+        with pytest.raises(StepError, match="Step 3 is false"):
             d.iff("One way only.", *sides)
 
 
@@ -204,6 +207,8 @@ def test_properties_of_a_loss():
     [
         (lambda: step(m, ">", 1, where=[m > 2, m < 0]), "anything would follow"),
         (lambda: step(m, ">", 1, where=exp(m) < m), "anything would follow"),
+        (lambda: step(m, ">", 1, where=sp.atan(m) > 2), "anything would follow|cannot be met"),
+        (lambda: Derivation("").has("", sg.Loss("a*m^2", "a < 1"), "not convex"), "parameters"),
         (lambda: step(positive, "=", 7, where=positive + a**2 < 0), "cannot be met"),
         (lambda: step(m, "=", 1, where=m == 1), "Eq"),
         (lambda: Derivation("").assume(a > b, b > a), "anything would follow"),

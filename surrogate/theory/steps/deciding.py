@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,12 +12,12 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
+from surrogate.formulas.nodes import piecewise
 from surrogate.theory.signs import prove_sign
 from surrogate.theory.steps.algebra import COMPARISONS, search
 from surrogate.theory.steps.statements import BRANCHING, Lemma, branches, compare
 
 Point = dict[Symbol, Expr]
-MIRROR = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
 
 
 @dataclass(frozen=True)
@@ -64,47 +63,27 @@ def holds_at(node: Boolean, point: Point) -> bool:
     return bool(node.func(*truths) if truths else node)
 
 
-def _bounds(x: Symbol, conditions: Sequence[Boolean]) -> tuple[Expr, Expr, list[Expr]]:
-    """The open interval that the plain bounds on x describe, and those of its ends that count.
+def _in_one_variable(
+    x: Symbol, goal: Boolean, conditions: Sequence[Boolean]
+) -> tuple[bool, Point | None]:
+    """Ask the prover for the sign of a function that is harmless wherever a condition fails.
 
-    Any other condition is ignored, which can only make a statement harder to prove.
+    Conditions on other symbols are left out, which can only make the goal harder to prove.
     """
-    lower, upper, excluded = [], [], []
-    for condition in (part for whole in conditions for part in sp.And.make_args(whole)):
-        if not isinstance(condition, sp.Rel) or condition.rel_op == "!=":
-            continue
-        rule = (
-            condition
-            if condition.lhs == x
-            else compare(condition.rhs, MIRROR[condition.rel_op], condition.lhs)
-        )
-        if rule.lhs != x or rule.rhs.free_symbols:
-            continue
-        end = value_at(rule.rhs, {})
-        if rule.rel_op in (">", ">=", "=="):
-            lower.append(end)
-        if rule.rel_op in ("<", "<=", "=="):
-            upper.append(end)
-        if rule.rel_op in ("<", ">"):
-            excluded.append(end)
-    order = functools.cmp_to_key(lambda a, b: sign_of(a - b))
-    lo, hi = max(lower, key=order, default=-sp.oo), min(upper, key=order, default=sp.oo)
-    return lo, hi, [end for end in (lo, hi) if end not in (-sp.oo, sp.oo, *excluded)]
-
-
-def _in_one_variable(goal: Boolean, conditions: Sequence[Boolean]) -> tuple[bool, Point | None]:
-    """Ask the sign-chart prover about the open interval, then look at its ends."""
-    if not goal.free_symbols:
-        return holds_at(goal, {}), {}
-    (x,) = goal.free_symbols
-    lo, hi, ends = _bounds(x, conditions)
-    for end in ends:
-        if not holds_at(goal, {x: end}):
-            return False, {x: end}
-    if lo != -sp.oo and hi != sp.oo and sign_of(hi - lo) <= 0:
-        return True, None
-    verdict = prove_sign(goal.lhs - goal.rhs, goal.rel_op, lo, hi)
+    if isinstance(goal, sp.Rel):
+        function, relation = goal.lhs - goal.rhs, goal.rel_op
+    else:
+        function, relation = _where(goal, sp.S.One, sp.S.Zero), ">"
+    harmless = next(sp.S(k) for k in (0, 1, -1) if COMPARISONS[relation](k, 0))
+    for condition in reversed([part for whole in conditions for part in sp.And.make_args(whole)]):
+        if condition.free_symbols <= {x} and not condition.has(AppliedUndef):
+            function = _where(condition, function, harmless)
+    verdict = prove_sign(function, relation)
     return verdict.status == "proved", {x: verdict.witness[0]} if verdict.witness else None
+
+
+def _where(condition: Boolean, then: Expr, otherwise: Expr) -> Expr:
+    return piecewise((then, sp.to_nnf(condition, simplify=False)), (otherwise, sp.true))
 
 
 def _refutes(point: Point | None, goal: Boolean, conditions: Sequence[Boolean]) -> bool:
@@ -120,9 +99,12 @@ def decide(goal: Boolean, conditions: Sequence[Boolean], lemmas: Sequence[Lemma]
 
     The goal and the conditions must already be known to be defined.
     """
-    if isinstance(goal, sp.Rel) and len(goal.free_symbols) <= 1 and not goal.has(AppliedUndef):
-        with suppress(SurrogateError):  # The prover declines, and algebra may still succeed.
-            proved, point = _in_one_variable(goal, conditions)
+    symbols = goal.free_symbols or Basic(*conditions).free_symbols
+    with suppress(SurrogateError):  # If the prover declines, algebra may still succeed.
+        if not goal.free_symbols and holds_at(goal, {}):
+            return Outcome(True)
+        if len(symbols) == 1 and not goal.has(AppliedUndef):
+            proved, point = _in_one_variable(next(iter(symbols)), goal, conditions)
             if proved or _refutes(point, goal, conditions):
                 return Outcome(proved, None if proved else point)
     proved, point = search(goal, conditions, lemmas)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
@@ -30,9 +30,9 @@ from surrogate.theory.steps.statements import (
     requirements,
 )
 
-Term = Expr | Loss | Fraction | int | str
-Where = Boolean | str | Sequence[Boolean | str]
-Using = Step | Instance | Sequence[Step | Instance]
+Term: TypeAlias = Expr | Loss | Fraction | int | str
+Where: TypeAlias = Boolean | str | Sequence[Boolean | str]
+Using: TypeAlias = Step | Instance | Sequence[Step | Instance]
 
 RELATIONS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="} | {
     relation: relation for relation in ("==", "!=", "<", "<=", ">", ">=")
@@ -98,14 +98,17 @@ class Derivation:
         The chain may also come as one tuple. `using` lends earlier steps, or their instances
         `step.at({m: y*f})`, to the proof.
         """
-        if len(chain) == 1 and isinstance(chain[0], tuple):
-            chain = chain[0]
-        if len(chain) < 3 or len(chain) % 2 == 0 or not all(r in RELATIONS for r in chain[1::2]):
+        parts: Any = chain[0] if len(chain) == 1 and isinstance(chain[0], tuple) else chain
+        if (
+            len(parts) < 3
+            or len(parts) % 2 == 0
+            or any(str(r) not in RELATIONS for r in parts[1::2])
+        ):
             raise SurrogateError(
-                f"The chain {chain} must alternate expressions with =, !=, <, <=, > or >=. "
+                f"The chain {parts} must alternate expressions with =, !=, <, <=, > or >=. "
                 'Write step("why", left, "<=", right).'
             )
-        shown = [RELATIONS[x] if i % 2 else self._term(x) for i, x in enumerate(chain)]
+        shown = [RELATIONS[x] if i % 2 else self._term(x) for i, x in enumerate(parts)]
         links = [compare(*shown[i : i + 3]) for i in range(0, len(shown) - 1, 2)]
         return self._take(why, shown, links, where, using)
 
@@ -164,14 +167,16 @@ class Derivation:
 
     def has(self, why: str, loss: LossLike, name: str) -> Step:
         """Prove that a loss has a property of `check`, such as "convex" or "not smooth"."""
-        wanted = "refuted" if name.startswith("not ") else "proved"
-        verdict = check(loss)[name.removeprefix("not ")]
-        claim = f"{name.replace('_', ' ')}, for φ(m) = {pretty(as_loss(loss).expr)}"
-        if verdict.status != wanted:
-            decided = verdict.status in ("proved", "refuted")
-            self._stop(f"{claim}. {verdict.reason}", "refuted" if decided else "unknown")
-        shown = [sp.Function("phi")(m), "==", as_loss(loss).expr]
-        return self._add(f"{why} {verdict.reason}", shown)
+        loss, negated = as_loss(loss), name.startswith("not ")
+        if negated:
+            _ = loss.shape  # With free parameters, "refuted" would speak of only some values.
+        verdict, words = check(loss)[name.removeprefix("not ")], name.replace("_", " ")
+        if verdict.status != ("refuted" if negated else "proved"):
+            status = "unknown" if verdict.status == "unknown" else "refuted"
+            self._stop(f'"{words}" for φ(m) = {pretty(loss.expr)}: {verdict.reason}', status)
+        shown = [sp.Function("φ")(m), "==", loss.expr]
+        where = (loss.assumption,) if loss.parameters else ()
+        return self._add(f"{why} Verdict: {words}, as {verdict.reason}.", shown, where)
 
     def latex(self) -> str:
         """The derivation as a section of LaTeX. `latex_document` makes a whole handout."""
