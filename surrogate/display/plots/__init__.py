@@ -1,0 +1,1 @@
+"""Plots on Matplotlib axes, and pictures as files."""
