@@ -1,5 +1,6 @@
 """Calling someone's code, and reading what comes back."""
 
+import inspect
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -146,6 +147,19 @@ def value_and_gradient(
     elif gradient is None and codes[0].framework.differentiates:
         codes[1] = replace(codes[0], wrt=wrt)
     return codes
+
+
+def required_parameters(function: Any) -> list[str]:
+    """The names of the arguments that a call must give, where they can be seen."""
+    try:
+        signature = inspect.signature(getattr(function, "forward", function))  # As in PyTorch.
+    except (TypeError, ValueError):
+        return []
+    return [
+        p.name
+        for p in signature.parameters.values()
+        if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+    ]
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """`audit`: a function of margins, or of labels and scores, against a loss."""
 
-import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from surrogate.auditing.calling import (
     Gradient,
     code_for,
     quiet,
+    required_parameters,
     value_and_gradient,
 )
 from surrogate.auditing.engine import Plan, require_count, runs_plan
@@ -69,7 +69,8 @@ def audit(
         columns: Also pass them with shape (n, 1). The code may refuse, but must not be wrong.
         framework: "numpy", "torch" or "jax". By default, found by a trial call.
         dtype: "float64" or "float32".
-        rtol: The relative tolerance: by default 1e-9 in float64 and 1e-5 in float32.
+        rtol: The relative tolerance: by default 1e-9 in float64 and 1e-5 in float32 for
+            values, and ten times that for gradients.
         seed: Chooses the random inputs. The same seed gives the same result.
         name: What findings call the function.
         max_findings: Stop after this many.
@@ -98,8 +99,10 @@ def audit(
         wrap=lambda f, called: code_for(f, called, trial, framework, precision.dtype),
     )
     targets = [
-        MarginTarget(code, precision, reference, order, reduction or "none", coding, seed)
-        for order, code in codes.items()
+        MarginTarget(
+            code, Precision.of(dtype, rtol, k), reference, k, reduction or "none", coding, seed
+        )
+        for k, code in codes.items()
     ]
     first = targets[0]
     if reduction is None and first.is_labelled:
@@ -120,6 +123,7 @@ def _checks(target: MarginTarget, integers: bool, columns: bool) -> Iterator[Che
     part = "gradient" if target.order else "value"
     joins, case = target.reference.joins, target.case
     m = margin_inputs.plain(target.seed)
+    lengths = margin_inputs.LENGTHS[-1 if target.code.framework.compiles else 0 :]
 
     def special(
         name: str, words: str, holds: Callable[[Case], object], cases: Callable[[], list[Case]]
@@ -166,7 +170,7 @@ def _checks(target: MarginTarget, integers: bool, columns: bool) -> Iterator[Che
         "long",
         "there are {n} points",
         lambda c: size(c) > 3,
-        lambda: [case(np.resize(m, n), np.resize((1, -1, 1), len(m))) for n in _lengths(target)],
+        lambda: [case(np.resize(m, n), np.resize((1, -1, 1), len(m))) for n in lengths],
     )
     whole = [*(["y"] if target.is_labelled else []), *([target.variable] if integers else [])]
     # PyTorch's own losses refuse integer labels, and no framework differentiates in integers.
@@ -190,11 +194,6 @@ def _checks(target: MarginTarget, integers: bool, columns: bool) -> Iterator[Che
     yield extreme("near-kinks", lambda: target.sweep(margin_inputs.near_landmarks(joins)))
     yield extreme("mixed-sizes", lambda: list(map(case, margin_inputs.mixed_magnitudes())))
     yield Check(f"{part}-search", target, margin_inputs.margin_lists(joins).map(case), extreme=True)
-
-
-def _lengths(target: MarginTarget) -> tuple[int, ...]:
-    """Multiples of the usual batch sizes, and primes past them. JAX compiles for each length."""
-    return (1024, 10007) if target.code.framework.name == "jax" else (37, 1000, 1024, 10007)
 
 
 def _accepted_columns(target: MarginTarget) -> list[Case]:
@@ -223,21 +222,13 @@ def _read_takes(takes: str) -> tuple[str, ...]:
 
 
 def _guess_takes(function: Function | Gradient) -> str:
-    """What a function takes, from its required parameters. A PyTorch module shows its `forward`."""
-    try:
-        signature = inspect.signature(getattr(function, "forward", function))
-    except (TypeError, ValueError):
-        return "margins"
-    names = [
-        p.name
-        for p in signature.parameters.values()
-        if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-    ]
+    """What a function takes, from its signature."""
+    names = required_parameters(function)
     if len(names) > 2:
         raise SurrogateError(
             f"The function needs ({', '.join(names)}), but a loss takes margins, or labels and "
-            "scores. Fix the other arguments with a lambda, or audit it as an objective or a "
-            "trainer."
+            "scores. Fix the other arguments with a lambda, or use audit_objective or "
+            "audit_trainer."
         )
     if len(names) < 2:
         return "margins"

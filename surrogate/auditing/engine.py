@@ -10,12 +10,13 @@ from random import Random
 from typing import ParamSpec
 
 import hypothesis
+import numpy as np
 from hypothesis.errors import Flaky, NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from surrogate.auditing.calling import Case, Fault, quiet
 from surrogate.auditing.findings import Audit, Finding
-from surrogate.auditing.shrinking import shrink, size
+from surrogate.auditing.shrinking import rows, shrink, size
 from surrogate.auditing.targets import BROADCAST, Cause, Check, Target
 from surrogate.errors import SurrogateError
 
@@ -27,7 +28,7 @@ _SEARCH = hypothesis.settings(
     database=None,
     deadline=None,
     derandomize=False,
-    max_examples=30,
+    max_examples=20,
     phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
     print_blob=False,
     verbosity=hypothesis.Verbosity.quiet,
@@ -50,6 +51,14 @@ class Plan:
     def __post_init__(self) -> None:
         if self.max_findings is not None:
             require_count("max_findings", self.max_findings, least=1)
+        for target in {check.target for check in self.checks}:
+            with quiet():
+                can_judge = any(map(target.admits, target.plain_cases()))
+            if not can_judge:
+                raise SurrogateError(
+                    f"Cannot audit {self.subject}: on plain input the exact answers are too large "
+                    f"for {target.precision.dtype}, or cannot be worked out. Rescale the loss."
+                )
 
     def run(self) -> Audit:
         """Run the checks, ordinary ones first, and report each kind of fault once."""
@@ -159,16 +168,20 @@ def _smallest(check: Check, case: Case, fault: Fault) -> tuple[Case, Fault]:
     # With one point, a single number looks much like an array of them.
     fewest = min(2, size(case)) if fault.kind == "wrong-shape" else 1
 
+    def allowed(smaller: Case) -> bool:
+        special = check.situation is None or check.situation.holds(smaller)
+        return bool(size(smaller) >= fewest and special and check.target.admits(smaller))
+
     def fails(smaller: Case) -> bool:
-        if size(smaller) < fewest or (check.situation and not check.situation.holds(smaller)):
-            return False
         found = check.target.judge(smaller)
         if found is None or found.symptom != fault.symptom:
             return False
         faults.append(found)
         return True
 
-    return shrink(case, fails, check.target.shrink_budget), faults[-1]
+    if size(case) > 16 and allowed(culprit := rows(case, np.array([fault.index]))):
+        case = culprit if fails(culprit) else case
+    return shrink(case, allowed, fails, check.target.shrink_budget), faults[-1]
 
 
 def _cause(check: Check, case: Case, fault: Fault) -> Cause:
@@ -191,6 +204,12 @@ def _cause(check: Check, case: Case, fault: Fault) -> Cause:
         words = check.situation.words.format(n=size(case))
         advice = cause.advice or "It is right on plain input. Look at how it treats this case."
         return Cause(kind, f"{cause.predicate} when {words}", advice)
+    if fault.kind == "wrong-value" and target.is_extreme(case) and target.is_mostly_right:
+        return Cause(
+            cause.kind,
+            f"{cause.predicate} on input that is very large, very small or very near a kink",
+            "It is right on plain input. Look for an epsilon, a clip or a tolerance.",
+        )
     return cause
 
 

@@ -17,6 +17,7 @@ KINDS: Mapping[str, str] = {
     "wrong-value": "returns a wrong value",
     "wrong-gradient": "returns a wrong gradient",
     "not-optimal": "stops short of the optimum",
+    "not-elementwise": "lets one margin affect the answer for another",
     "stateful": "depends on earlier calls",
     "overflow": "overflows",
     "nan": "returns NaN",
@@ -80,6 +81,12 @@ class Finding:
         lines = [f"  {label + ':':<11}{text}" for label, text in rows.items() if text]
         return "\n".join([self.summary, *lines])
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Finding) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(self.message)
+
     def __str__(self) -> str:
         return self.message
 
@@ -92,7 +99,7 @@ class Finding:
         return {name: _plain(getattr(self, name)) for name in names.split()}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False)
 class Audit:
     """The findings of an audit, those on ordinary input first.
 

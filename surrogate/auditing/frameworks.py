@@ -18,6 +18,7 @@ class NumPy:
     name = "numpy"
     title = "NumPy"
     differentiates = False
+    compiles = False  #: Each new shape of input is slow, so audits keep to a few.
 
     def session(self) -> AbstractContextManager[Any]:
         """The settings under which the audited code runs."""
@@ -32,8 +33,8 @@ class NumPy:
         return _array_source(array) if array.ndim else repr(array.item())
 
     def untensor(self, value: Any) -> Any:
-        """Something that NumPy can read."""
-        return value
+        """Something that NumPy can read. Code that is given arrays may still return a tensor."""
+        return value.detach().cpu().double().numpy() if hasattr(value, "detach") else value
 
     def gradient(self, function: Callable[..., Any], args: list[Any], wrt: Sequence[int]) -> Any:
         """The automatic gradients of the sum of function(*args), for the arguments at `wrt`."""
@@ -58,9 +59,6 @@ class Torch(NumPy):
     def tensor_source(self, array: Array) -> str:
         return f"torch.tensor({_array_source(array)})"
 
-    def untensor(self, value: Any) -> Any:
-        return value.detach().cpu().double().numpy() if self.torch.is_tensor(value) else value
-
     def gradient(self, function: Callable[..., Any], args: list[Any], wrt: Sequence[int]) -> Any:
         def total(*variables: Any) -> Any:
             # Copies, because PyTorch refuses an in-place change to the variable itself.
@@ -83,14 +81,15 @@ class Jax(NumPy):
     name = "jax"
     title = "JAX"
     differentiates = True
+    compiles = True
 
     def __init__(self, double: bool) -> None:
         self.jax = import_module("jax")
         self.double = double
 
     def session(self) -> AbstractContextManager[Any]:
-        switch = getattr(self.jax, "enable_x64", None) or self.jax.experimental.enable_x64
-        context: AbstractContextManager[Any] = switch(self.double)
+        home = self.jax if hasattr(self.jax, "enable_x64") else import_module("jax.experimental")
+        context: AbstractContextManager[Any] = home.enable_x64(self.double)
         return context
 
     def tensor(self, array: Array) -> Any:
@@ -126,11 +125,16 @@ def framework_named(name: str, dtype: np.dtype[Any]) -> NumPy:
 def framework_of(call: Callable[[NumPy], Any], dtype: np.dtype[Any]) -> NumPy:
     """The framework that some code is written in, from trial calls with each one's arrays."""
     try:
-        return framework_named(_maker(call(NumPy())), dtype)
+        name = _maker(call(NumPy()))
+        return (
+            NumPy()
+            if name == "torch" and not _passes_on_graph(call)
+            else framework_named(name, dtype)
+        )
     except (Exception, SystemExit) as error:
         wanted_tensor = "Tensor" in str(error)
     for name in ("torch", "jax"):
-        if name not in sys.modules:
+        if sys.modules.get(name) is None:
             continue
         framework = framework_named(name, dtype)
         try:
@@ -141,6 +145,19 @@ def framework_of(call: Callable[[NumPy], Any], dtype: np.dtype[Any]) -> NumPy:
             if name == "torch" and wanted_tensor:
                 return framework
     return NumPy()
+
+
+def _passes_on_graph(call: Callable[[NumPy], Any]) -> bool:
+    """Whether code that turns arrays into tensors is also meant to be given tensors."""
+
+    class Tracked(Torch):
+        def tensor(self, array: Array) -> Any:
+            return super().tensor(array).requires_grad_()
+
+    try:
+        return bool(call(Tracked()).requires_grad)
+    except Exception:
+        return False
 
 
 def _maker(output: Any) -> str:

@@ -31,15 +31,21 @@ class MarginTarget(MarginJudge):
         if fault.kind == "wrong-value" and (cause := self._truncation(case) or self._pairs(case)):
             return cause
         x = float(m[np.abs(m).argmax() if self.is_reduced or overflows else fault.index])
-        if fault.kind != "wrong-value":
-            return self._not_finite(x, fault)
-        if len(m) > 2:  # The fault lies in how the points are combined.
+        if len(m) > 3 or case[self.variable].shape != m.shape:  # The size or shape is the cause.
             return None
         probe = _Probe(self, case)
+        if probe.is_right(x) and not self.is_reduced and len(m) > 1:
+            return Cause(
+                "not-elementwise",
+                f"is wrong at {_at(x)} only when other margins are in the array",
+                "Something is decided for the whole array, such as a branch, a shift or an order.",
+            )
+        if fault.kind != "wrong-value":
+            return self._not_finite(x, fault)
         whole = None if self.is_mostly_right else probe.whole_curve()
         if whole or probe.is_right(x):
             return whole
-        return probe.at_landmark(x) or probe.one_branch(x) or probe.in_tail(x)
+        return probe.at_landmark(x) or probe.in_tail(x) or probe.one_branch(x)
 
     def _convention(self, fault: Fault) -> Cause | None:
         """Other options, under which the code would pass."""
@@ -71,7 +77,9 @@ class MarginTarget(MarginJudge):
                 f"Convert the labels or, if that is intended, audit with labels={rival.labels}.",
             )
         words = {"none": "one value a point", "sum": "the sum", "mean": "the mean"}
-        verb = "is scaled for" if self.order else "returns"
+        if self.order:
+            words["none"] = words["sum"]
+        verb = "is the gradient of" if self.order else "returns"
         return Cause(
             "reduction",
             f"{verb} {words[rival.reduction]} instead of {words[self.reduction]}",
@@ -175,6 +183,9 @@ class _Probe:
             return scaled
         if patterns.close(actual, (-1) ** order * self.reference.values(-m, order), precision):
             return Cause("wrong-sign", "gives the answer for -m instead of m")
+        if not order and patterns.close(actual, self.reference.values(m, 1), precision):
+            advice = "Pass a gradient as gradient=, or with --gradient or --as gradient."
+            return Cause("wrong-value", "returns the slope of the loss, not its value", advice)
         shift = float(np.median(actual - exact))
         if abs(shift) > 1e-3 and patterns.close(actual, exact + shift, precision):
             return Cause("offset", f"is off by the constant {shift:.6g}")
@@ -194,7 +205,7 @@ class _Probe:
                     f"is wrong just beside {_at(nearest)}",
                     "A tolerance, an epsilon or a finite difference blurs or moves that point.",
                 )
-        elif not (self.is_right(x - step) and self.is_right(x + step)):
+        elif self._harmless(x) or not (self.is_right(x - step) and self.is_right(x + step)):
             return None
         if not self.target.order:
             advice = "It is right on both sides. Check which branch the point itself falls into."
@@ -210,7 +221,7 @@ class _Probe:
         )
 
     def one_branch(self, x: float) -> Cause | None:
-        """A constant factor or offset throughout the piece that holds x."""
+        """A constant factor throughout the piece that holds x."""
         for ends in (self.reference.joins, margin_inputs.landmarks(self.reference.joins)):
             # A shrunk margin often sits on the end of its branch, so look to both sides of it.
             for inside in (x - 1e-6, x + 1e-6):
@@ -218,13 +229,19 @@ class _Probe:
                 hi = min((end for end in ends if end > inside), default=math.inf)
                 span = max(lo, min(x, hi) - 3), min(hi, max(x, lo) + 3)
                 _, actual, exact = self.sample(np.linspace(*span, 7)[1:-1])
-                if factor := patterns.ratio(actual, exact, self.precision):
+                factor = patterns.ratio(actual, exact, self.precision)
+                if factor is not None and abs(factor - 1) > 1e-4 and self._errs_by(factor, x):
+                    what = f"{factor:.6g} times the right answer" if factor else "0"
                     return Cause(
                         "branch-factor",
-                        f"returns {factor:.6g} times the right answer for {_between(lo, hi)}",
-                        "A constant factor is missing or misplaced in that branch.",
+                        f"returns {what} for {_between(lo, hi)}",
+                        "That branch has a wrong constant factor, or a wrong condition.",
                     )
         return None
+
+    def _errs_by(self, factor: float, x: float) -> bool:
+        _, actual, exact = self.sample([x])
+        return abs(x) < 100 and bool(np.allclose(actual, factor * exact))
 
     def in_tail(self, x: float) -> Cause | None:
         """Follow the error outwards from x, to see what it turns into."""
@@ -236,8 +253,9 @@ class _Probe:
         return None
 
     def _harmless(self, x: float) -> bool:
+        """Whether the error at x is too small to matter unless precision does."""
         _, actual, exact = self.sample([x])
-        return bool(np.all(np.abs(actual - exact) <= 1e-4 * np.abs(exact)))
+        return bool(np.allclose(actual, exact, rtol=1e-4, atol=1e-6))
 
     def _saturation(self, x: float, start: float) -> Cause | None:
         m, actual, exact = self.sample(
@@ -248,8 +266,7 @@ class _Probe:
         if len(m) < 2 or actual[0] != actual[1] or not math.isfinite(actual[0]):
             return None
         off = abs(actual[1] - exact[1]) > 0.04 * abs(exact[1]) + self.precision.floor
-        moving = abs(self.reference.exact(start, 1)) > 0
-        if not (off and moving and (abs(x) > 4 or self._harmless(x))):
+        if not (off and (abs(x) > 4 or self._harmless(x))):
             return None
         return Cause(
             "saturation",

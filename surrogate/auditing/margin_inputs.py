@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from hypothesis import strategies as st
 
-from surrogate.auditing.draws import bits, number_near
+from surrogate.auditing.draws import number_near
 from surrogate.auditing.reference import Array
 
 #: Margins beyond this, or nearer than its inverse cube to 0 or to a kink, are extreme.
@@ -14,6 +14,9 @@ ORDINARY = 8.0
 
 #: Long inputs repeat this many points, which divides no usual batch size.
 PERIOD = 13
+
+#: The lengths of long inputs: multiples of the usual batch sizes, and primes past them.
+LENGTHS = (37, 1000, 1024, 10007)
 
 
 def landmarks(joins: Sequence[float]) -> list[float]:
@@ -62,6 +65,7 @@ def tail(sign: int) -> list[Array]:
         np.add.outer(np.arange(8, 41), [0, 2**-10]).ravel(),
         np.r_[41:61, 60:111:5, 87, 88, 89, 103, 104, 100.001],
         np.r_[128, 150:701:50, 256, 355, 373, 512, 700.5, 705, 709, 710, 720, 745, 746, 750, 800],
+        np.geomspace(810, 1e6, 20),
         np.outer(10.0 ** np.r_[3:21, 30, 35], [1, 1.2345678901]).ravel(),
         10.0 ** np.array([39, 50, 80, 100, 150, 155, 160, 200, 250, 300]),
     ]
@@ -79,5 +83,5 @@ def mixed_magnitudes() -> list[Array]:
 
 @st.composite
 def margin_lists(draw: st.DrawFn, joins: Sequence[float]) -> Array:
-    """Two or three margins of any size."""
-    return np.array([number_near(draw, landmarks(joins)) for _ in range(2 + bits(draw, 1))])
+    """Three margins of any size."""
+    return np.array([number_near(draw, landmarks(joins)) for _ in range(3)])

@@ -51,9 +51,11 @@ class MarginJudge(Target):
         """Inputs that try every margin with both labels, and let none hide in a sum."""
         if self.is_reduced:
             return [self.case([x, x]) for run in runs for x in run]
-        if self.is_labelled:
-            return [self.case(np.repeat(run, 2), (1, -1)) for run in runs]
-        return [self.case(run) for run in runs]
+        cases = [self.case(np.repeat(run, 1 + self.is_labelled), (1, -1)) for run in runs]
+        if not self.code.framework.compiles:
+            return cases
+        length = margin_inputs.LENGTHS[-1]
+        return [{k: np.resize(x, length) for k, x in c.items()} for c in filter(self.admits, cases)]
 
     def plain_cases(self) -> list[Case]:
         # Each region comes first once: np.vectorize takes its type from the first result.

@@ -72,10 +72,10 @@ def _checks(target: ObjectiveTarget, integers: bool) -> Iterator[Check]:
     seed, joins, eps = target.seed, target.exact.reference.joins, target.precision.eps
 
     def cast(family: problems.Family) -> Callable[[], list[Case]]:
-        return lambda: list(map(target.cast, family()))
+        return lambda: target.cases(family())
 
     def of_integers() -> list[Case]:
-        cases = map(target.cast, problems.small_integers(seed))
+        cases = target.cases(problems.small_integers(seed))
         return [{**c, "X": c["X"].astype(int), "y": c["y"].astype(int)} for c in cases]
 
     yield Check(f"{part}-plain", target, target.plain_cases)
@@ -92,4 +92,6 @@ def _checks(target: ObjectiveTarget, integers: bool) -> Iterator[Check]:
         yield Check(f"{part}-integers", target, of_integers, typed)
     extremes = cast(lambda: problems.extremes(seed, joins, eps))
     yield Check(f"{part}-extremes", target, extremes, extreme=True)
-    yield Check(f"{part}-search", target, problems.searched(joins).map(target.cast), extreme=True)
+    shapes = problems.FEW_SHAPES[:-1] if target.code.framework.compiles else problems.SMALL_SHAPES
+    searched = problems.searched(joins, shapes).map(target.cast)
+    yield Check(f"{part}-search", target, searched, extreme=True)

@@ -104,8 +104,13 @@ class ObjectiveTarget(Target):
         """The case in the audited precision."""
         return {name: self.precision.array(x) for name, x in case.items()}
 
+    def cases(self, family: list[Case]) -> list[Case]:
+        """Those of a family that suit the framework, in the audited precision."""
+        every = not self.code.framework.compiles
+        return [self.cast(c) for c in family if every or c["X"].shape in problems.FEW_SHAPES]
+
     def plain_cases(self) -> list[Case]:
-        return list(map(self.cast, problems.plain(self.seed)))
+        return self.cases(problems.plain(self.seed))
 
     def admits(self, case: Case) -> bool:
         # Products of a few arguments, such as λβ², must stay within range whatever their order.
@@ -153,7 +158,9 @@ class ObjectiveTarget(Target):
         if not self.is_mostly_right:
             return self._convention()
         slopes = self.exact.bands(case, 1)
-        if self.order and np.any(slopes[1] - slopes[0] > 1e-3 * np.abs(slopes).max()):
+        on_kink = np.any(slopes[1] - slopes[0] > 1e-3 * np.abs(slopes).max())
+        beside = (self.cast({**case, "beta0": case["beta0"] + step}) for step in (-0.01, 0.01))
+        if self.order and on_kink and not any(map(self.judge, beside)):
             centre, generators, tolerance = self.exact.subdifferential(case)
             gaps = np.abs(np.append(*fault.actual) - centre) - np.abs(generators).sum(axis=0)
             jointly = "Each coordinate could be right alone, but they are not right together. "

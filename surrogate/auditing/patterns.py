@@ -47,18 +47,18 @@ def close(actual: Array, predicted: Array, precision: Precision) -> bool:
 
 
 def ratio(actual: Array, exact: Array, precision: Precision) -> float | None:
-    """The constant factor between them, if there is one other than 0 and 1."""
+    """The constant factor between them, if there is one other than 1."""
     if np.count_nonzero(exact) < 2:
         return None
     factor = float(actual @ exact / (exact @ exact))
     fits = close(actual, factor * exact, precision) and not close(actual, exact, precision)
-    return factor if fits and factor else None
+    return factor if fits else None
 
 
 def rescaled(actual: Array, exact: Array, precision: Precision) -> Cause | None:
     """A wrong sign, or a wrong constant factor."""
     factor = ratio(actual, exact, precision)
-    if factor is None:
+    if not factor:
         return None
     if close(actual, -exact, precision):
         return Cause("wrong-sign", "returns the negative of the right answer")

@@ -15,6 +15,11 @@ from surrogate.auditing.targets import Situation
 Rng = np.random.Generator
 Family = Callable[[], list[Case]]
 
+#: Shapes of X that between them serve every family, for code that is compiled anew for each shape.
+FEW_SHAPES = ((3, 2), (5, 3), (1, 1), (2, 2), (3, 1), (2, 3), (4099, 2))
+#: Small shapes, for the search.
+SMALL_SHAPES = tuple((n, d) for n in range(1, 9) for d in range(1, 5))
+
 
 def problem(X: Any, y: Any, beta: Any, beta0: Any, lam: Any) -> Case:
     """The arguments of an objective, as doubles."""
@@ -181,7 +186,7 @@ def on_kinks(seed: int, joins: Sequence[float]) -> list[Case]:
     cases = []
     for mark in landmarks(joins):
         cases += [problem([[label]], [label], [mark], 0, 1) for label in (1, -1)]
-        for n, d, k in ((1, 2, 1), (3, 2, 1), (2, 3, 2), (4, 3, 2), (5, 2, 5), (6, 4, 3)):
+        for n, d, k in ((1, 2, 1), (3, 2, 1), (2, 3, 2), (5, 3, 2), (5, 2, 5), (6, 4, 3)):
             cases.append(with_margins(whole(rng, n, d), [mark] * k))
     return cases
 
@@ -189,7 +194,7 @@ def on_kinks(seed: int, joins: Sequence[float]) -> list[Case]:
 def small_integers(seed: int) -> list[Case]:
     """Coincidences of all kinds, the start β = 0 among them."""
     rng = np.random.default_rng([seed, 1])
-    cases = [whole(rng, 1 + k % 6, 1 + k // 2 % 4) for k in range(24)]
+    cases = [whole(rng, n, d) for n, d in (*FEW_SHAPES[:-1], *SMALL_SHAPES[:24])]
     zeroed = [("lam",), ("beta", "beta0"), ("beta", "beta0", "lam"), ("beta",), ("X",), ("lam",)]
     pairs = zip(cases, zeroed * 2, strict=False)
     return cases + [{**case, **{x: np.zeros_like(case[x]) for x in names}} for case, names in pairs]
@@ -213,9 +218,9 @@ def extremes(seed: int, joins: Sequence[float], eps: float) -> list[Case]:
 
 
 @st.composite
-def searched(draw: st.DrawFn, joins: Sequence[float]) -> Case:
+def searched(draw: st.DrawFn, joins: Sequence[float], shapes: Sequence[tuple[int, int]]) -> Case:
     """Small problems, round or not, with the first margins near landmarks."""
-    n, d = 1 + bits(draw, 3), 1 + bits(draw, 2)
+    n, d = choice(draw, shapes)
     case = choice(draw, (whole, generic))(np.random.default_rng(bits(draw, 6)), n, d)
     case["lam"] = np.array(choice(draw, (1.0, 0.0, 0.01, 30.0)))
     return with_margins(case, [number_near(draw, landmarks(joins))])

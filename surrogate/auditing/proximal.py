@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -119,7 +118,14 @@ class ProxTarget(Target):
             advice = "That is 0/0, as in v / |v|. The sign of 0 needs no division."
             both = " and t = 0" if case["t"] == 0 and not self.judge(self.case([0], 1)) else ""
             return Cause("nan", f"returns NaN at v = 0{both}", advice)
-        if fault.kind != "wrong-value" or self.is_mostly_right:
+        if fault.kind != "wrong-value":
+            return None
+        if self.is_mostly_right:
+            v, t = case["v"], case["t"]
+            beside = (self.case(v * factor, float(t)) for factor in (0.99, 1.01))
+            if abs(v[fault.index]) == t != 0 and not any(map(self.judge, beside)):
+                advice = "It is right on both sides. Check which branch that point falls into."
+                return Cause("kink", "is wrong when |v| is exactly t", advice)
             return None
         cases = self.plain_cases()
         actual = np.concatenate([self.code.numbers(self.code(c), c["v"].shape) for c in cases])
@@ -161,7 +167,7 @@ class PenaltyProx(ProxTarget):
 
     def compare(self, case: Case, output: Any) -> None:
         actual, exact = self.code.numbers(output, case["v"].shape), self.expected(case)
-        cancelled = 8 * self.precision.eps * np.abs(case["v"]) + self.precision.floor
+        cancelled = 8 * self.precision.eps * (np.abs(case["v"]) + case["t"]) + self.precision.floor
         right = np.abs(actual - exact) <= self.precision.rtol * np.abs(exact) + cancelled
         if not right.all():
             index = int(min(np.flatnonzero(~right), key=lambda i: math.isfinite(actual[i])))
@@ -189,40 +195,33 @@ class LossProx(ProxTarget):
         # An iterative method is judged only where v, t and the loss are of moderate size.
         v = np.unique(case["v"]).astype(float)
         sizes = np.abs(np.r_[v, case["t"], self.reference.values(v, 0)])
-        return super().admits(case) and bool(sizes.max() < 1 / self.precision.eps)
+        if not (super().admits(case) and sizes.max() < 1 / self.precision.eps):
+            return False
+        try:
+            return bool(np.isfinite(self.expected(case)).all())
+        except SurrogateError:  # A loss that falls fast enough has no minimiser at a long step.
+            return False
 
     def expected(self, case: Case) -> Array:
-        t = float(case["t"])
-        return np.array([_minimiser(self.reference.loss, v, t) for v in case["v"].tolist()])
+        from surrogate.theory.duality import prox  # Slow to import, and penalties do without it.
+
+        v, positions = np.unique(case["v"].astype(float), return_inverse=True)
+        best: Array = prox(self.reference.loss, v, float(case["t"]))[positions]
+        return best
 
     def compare(self, case: Case, output: Any) -> None:
-        actual, t = self.code.numbers(output, case["v"].shape), float(case["t"])
-        for index, (v, a) in enumerate(zip(case["v"].tolist(), actual.tolist(), strict=True)):
-            best = _minimiser(self.reference.loss, v, t)
-            if math.isnan(best):
-                continue
-            slack = self.precision.rtol * max(1, abs(v), abs(best))
-            if not (abs(a - best) <= slack or self._ties(a, best, v, t, slack)):
-                raise Fault(symptom_of(actual[index]), actual, index=index)
+        actual, best = self.code.numbers(output, case["v"].shape), self.expected(case)
+        v, t = case["v"].astype(float), float(case["t"])
+        slack = self.precision.rtol * np.maximum(1, np.maximum(np.abs(v), np.abs(best)))
+        for i in np.flatnonzero(~(np.abs(actual - best) <= slack)).tolist():
+            if not math.isfinite(actual[i]) or self._is_worse(actual[i], best[i], v[i], t):
+                raise Fault(symptom_of(actual[i]), actual, index=i)
 
-    def _ties(self, a: float, best: float, v: float, t: float, slack: float) -> bool:
-        """Whether a is another minimiser: far from `best`, and as good to within rounding."""
-        if not math.isfinite(a) or abs(a - best) < math.sqrt(slack):
-            return False
-        lo, _ = self.reference.band(a, 0, self.precision.reach(a))
-        least = t * self.reference.exact(best, 0) + (best - v) ** 2 / 2
-        return t * lo + (a - v) * (a - v) / 2 <= least + 64 * self.precision.eps * (1 + abs(least))
-
-
-@lru_cache(maxsize=1 << 12)
-def _minimiser(loss: Loss, v: float, t: float) -> float:
-    """The proximal point, or NaN if there is not exactly one."""
-    from surrogate.theory.duality import prox  # Slow to import, and penalties do without it.
-
-    try:
-        return float(prox(loss, v, t)) if t else v
-    except SurrogateError:
-        return math.nan
+    def _is_worse(self, a: float, best: float, v: float, t: float) -> bool:
+        """Whether exact values confirm that a is no minimiser. Far from `best`, it may tie."""
+        excess = t * self.reference.difference(a, best) + (a - best) * (a + best - 2 * v) / 2
+        rounding = 64 * self.precision.eps * (1 + t * abs(self.reference.exact(best, 0)) + v * v)
+        return bool(excess > (rounding if abs(a - best) > 1e-2 else 0))
 
 
 def _checks(target: PenaltyProx | LossProx) -> Iterator[Check]:
@@ -253,7 +252,7 @@ def _checks(target: PenaltyProx | LossProx) -> Iterator[Check]:
     )
     singles = (([x], 1) for x in (*v[:3], 0, 1, -1))
     yield special("one-point", "v has one entry", lambda c: len(c["v"]) == 1, *singles)
-    lengths = ((np.resize(v, n), 0.1) for n in (37, 1000, 1024, 10007))
+    lengths = ((np.resize(v, n), 0.1) for n in margin_inputs.LENGTHS)
     yield special("long", "v has {n} entries", lambda c: len(c["v"]) > 3, *lengths)
     yield Check("extremes", target, extremes, extreme=True)
     yield Check("search", target, _searched(target), extreme=True)

@@ -29,8 +29,11 @@ class Precision:
     ceiling: float  #: Answers above this are not asked for: a sum of them could overflow.
 
     @classmethod
-    def of(cls, dtype: object, rtol: float | None) -> "Precision":
-        """Read a user's `dtype` (NumPy's, PyTorch's, JAX's or a name) and `rtol`."""
+    def of(cls, dtype: object, rtol: float | None, order: int = 0) -> "Precision":
+        """Read a user's `dtype` (NumPy's, PyTorch's, JAX's or a name) and `rtol`.
+
+        By default a slope (order 1) may be ten times less accurate than a value.
+        """
         name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
         default = {"float64": 1e-9, "float": 1e-9, "float32": 1e-5}.get(name)
         if default is None:
@@ -43,9 +46,9 @@ class Precision:
         info = np.finfo(np.dtype(name))
         return cls(
             info.dtype,
-            rtol=default if rtol is None else max(rtol, 8 * float(info.eps)),
+            rtol=default * 10**order if rtol is None else max(rtol, 8 * float(info.eps)),
             eps=float(info.eps),
-            floor=float(info.tiny) * 1024,
+            floor=float(info.tiny) / math.sqrt(info.eps),
             ceiling=float(info.max) / 1024,
         )
 
@@ -79,6 +82,13 @@ class Reference:
     def values(self, m: Array, order: int) -> Array:
         """`exact`, elementwise."""
         return np.array([self.exact(x, order) for x in m.tolist()])
+
+    def difference(self, a: float, b: float) -> float:
+        """φ(a) - φ(b), accurate even where the two nearly cancel."""
+        try:
+            return float(self._shape.enclose(a, bits=160) - self._shape.enclose(b, bits=160))
+        except (SurrogateError, ArithmeticError):
+            return math.nan
 
     def is_join(self, x: float) -> bool:
         """Whether the formula changes at exactly x."""

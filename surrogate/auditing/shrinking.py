@@ -22,13 +22,20 @@ def size(case: Case) -> int:
     return next(len(case[name]) for name in ROWS if name in case)
 
 
-def shrink(case: Case, fails: Callable[[Case], bool], budget: int) -> Case:
+def rows(case: Case, keep: Array) -> Case:
+    """The case with only these points."""
+    return {name: x[keep] if name in ROWS else x for name, x in case.items()}
+
+
+def shrink(
+    case: Case, allowed: Callable[[Case], bool], fails: Callable[[Case], bool], budget: int
+) -> Case:
     """Take the first smaller case that fails, again and again, in at most `budget` trials."""
     tried: set[tuple[Any, ...]] = set()
     while True:
         for smaller in _smaller(case):
             key = tuple((x.shape, x.tobytes()) for x in smaller.values())
-            if key in tried:
+            if key in tried or not allowed(smaller):
                 continue
             if len(tried) >= budget:
                 return case
@@ -41,8 +48,7 @@ def shrink(case: Case, fails: Callable[[Case], bool], budget: int) -> Case:
 
 
 def _smaller(case: Case) -> Iterator[Case]:
-    for keep in _subsets(size(case)):
-        yield {name: x[keep] if name in ROWS else x for name, x in case.items()}
+    yield from (rows(case, keep) for keep in _subsets(size(case)))
     if "X" in case:
         for keep in _subsets(case["X"].shape[1]):
             beta = {"beta": case["beta"][keep]} if "beta" in case else {}

@@ -15,7 +15,6 @@ from surrogate.auditing.objective_target import FORMULAS, ExactObjective, read_p
 from surrogate.auditing.reference import Array, Precision, reference_of
 from surrogate.auditing.targets import Cause, Check, Situation, Target
 from surrogate.errors import SurrogateError
-from surrogate.fitting.fit import fit
 from surrogate.fitting.result import Fit
 from surrogate.formulas.printing import plain
 from surrogate.losses.loss import Loss, LossLike, as_loss
@@ -46,7 +45,7 @@ def audit_trainer(
     name: str | None = None,
     max_findings: int | None = None,
 ) -> Plan:
-    """Look for problems on which `function(X, y, lam)` returns a `(beta, beta0)` that is not optimal.
+    """Look for problems on which `function(X, y, lam)` returns a poor `(beta, beta0)`.
 
     It fails if the objective there exceeds (1 + rtol) times the certified optimum, so any sound
     method passes, and so does any of several minimisers. The loss must be convex. `problems`
@@ -118,7 +117,7 @@ class TrainerTarget(Target):
 
     def compare(self, case: Case, output: Any) -> None:
         theta = self._read(case, output)
-        answer = show((theta[:-1], theta[-1]))
+        answer = _show(theta)
         if not np.isfinite(theta).all():
             raise Fault(symptom_of(theta), answer)
         point, best = self._point(case, theta), float(self._best(case).objective)
@@ -131,7 +130,7 @@ class TrainerTarget(Target):
 
     def expected(self, case: Case) -> str:
         best = self._best(case)
-        where = show((np.round(best.beta, 6) + 0, round(best.beta0, 6) + 0))
+        where = _show(np.append(best.beta, best.beta0))
         return f"objective {best.objective:.8g} (certified to {best.gap:.1g}), as at {where}"
 
     def explain(self, case: Case, fault: Fault) -> Cause | None:
@@ -183,6 +182,11 @@ class TrainerTarget(Target):
         return False
 
 
+def _show(theta: Array) -> str:
+    short = [float(f"{x + 0:.6g}") for x in theta]
+    return f"beta = {show(short[:-1])}, beta0 = {short[-1]}"
+
+
 def _has_shape(shape: tuple[int, ...], case: Case) -> bool:
     return bool(case["X"].shape == shape)
 
@@ -194,6 +198,8 @@ def _optimum(loss: Loss, penalty: str, case: Case) -> Fit:
 
 @lru_cache(maxsize=128)
 def _fit(loss: Loss, penalty: str, X: Any, y: Any, lam: float) -> Fit:
+    from surrogate.fitting.fit import fit  # Slow to import, and other audits do without it.
+
     return fit(np.array(X), np.array(y), loss=loss, penalty=penalty, lam=lam)
 
 

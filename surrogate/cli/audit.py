@@ -46,7 +46,10 @@ def audit(
         str, typer.Option("--loss", metavar="LOSS", help="A name or a formula; for a prox, l1 too.")
     ],
     gradient: Annotated[str | None, _option("FILE.py:FUNCTION", "Its gradient.")] = None,
-    role: Annotated[Role, typer.Option("--as", help="What the function is.")] = Role.LOSS,
+    role: Annotated[
+        Role | None,
+        typer.Option("--as", help="What the function is. Its signature is the default."),
+    ] = None,
     takes: Annotated[
         str | None, _option("WHAT", "margins, labels,scores or scores,labels.")
     ] = None,
@@ -66,6 +69,12 @@ def audit(
     """Look for inputs at which code differs from the exact loss. Exit with 1 if there are any."""
     from surrogate import auditing
 
+    is_penalty = loss.lower() in ("l1", "l2")
+    with _unheard():
+        code = _load(function)
+        slope = _load(gradient) if gradient else None
+    role = role or (Role.PROX if is_penalty else _role_of(code))
+
     auditors: dict[Role, Callable[..., auditing.Audit]] = {
         Role.OBJECTIVE: auditing.audit_objective,
         Role.OBJECTIVE_GRADIENT: auditing.audit_objective,
@@ -75,7 +84,7 @@ def audit(
     auditor = auditors.get(role, auditing.audit)
     is_gradient = role in (Role.GRADIENT, Role.OBJECTIVE_GRADIENT)
     given: dict[str, Any] = {
-        "gradient": gradient,
+        "gradient": slope,
         "takes": takes,
         "labels": labels and _read_labels(labels),
         "reduction": reduction,
@@ -93,19 +102,26 @@ def audit(
             raise SurrogateError(
                 f"--{name} does not go with --as {role}; drop one, or change --as."
             )
-    is_penalty = role is Role.PROX and loss.lower() in ("l1", "l2")
-    exact = loss if is_penalty else read_losses([loss], assume, settings)[0]
-
+    exact = loss if is_penalty and role is Role.PROX else read_losses([loss], assume, settings)[0]
+    options |= {"dtype": dtype, "seed": seed, "name": function.rpartition(":")[2]}
     with _unheard():
-        code: Callable[..., Any] | None = _load(function)
-        if gradient:
-            options["gradient"] = _load(gradient)
         if is_gradient:
-            code, options["gradient"] = None, code
-        name = function.rpartition(":")[2]
-        result = auditor(code, exact, dtype=dtype, seed=seed, name=name, **options)
+            result = auditor(None, exact, gradient=code, **options)
+        else:
+            result = auditor(code, exact, **options)
     typer.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result))
     raise typer.Exit(not result.ok)
+
+
+def _role_of(function: Callable[..., Any]) -> Role:
+    from surrogate.auditing.calling import required_parameters
+
+    names = required_parameters(function)
+    if names[:1] == ["X"] and len(names) == 3:
+        return Role.TRAINER
+    if names[:1] == ["v"] and len(names) == 2:
+        return Role.PROX
+    return Role.OBJECTIVE if len(names) == 5 else Role.LOSS
 
 
 def _read_labels(text: str) -> list[float]:
