@@ -11,18 +11,19 @@ import pytest
 import sympy
 from sympy import Rational
 
+from surrogate import Loss, check
 from surrogate.errors import SurrogateError
 from surrogate.formulas.reader import read_condition, read_formula
 from surrogate.formulas.symbols import m
 from surrogate.formulas.trees import substitute
 from surrogate.kernel.analysis import Analysis
 from surrogate.kernel.budget import UndecidedError, allowance
-from surrogate.kernel.families import Family, FamilyGoal
+from surrogate.kernel.families import Family
 from surrogate.kernel.families.members import ACCOUNTS
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.rulebook import MAIN, RULES
 from surrogate.kernel.writing import exact
-from surrogate.search import families, guide
+from surrogate.search import guide
 
 HUBERIZED = "Piecewise((0, m >= 1), ((1-m)^2/(2*d), m > 1-d), (1-m-d/2, True))"
 LOGISTIC = "c*log(1+exp(-k*m))"
@@ -63,14 +64,10 @@ EACH = pytest.mark.parametrize(
 GRID = [Rational(text) for text in ("-3/2", "-1", "-1/2", "0", "1/4", "1/2", "1", "3/2", "2", "3")]
 
 
-def searching(prover, goal):
-    return families.steps(goal) if isinstance(goal, FamilyGoal) else guide.search(prover, goal)
-
-
 def build(formula, assumption, prover=None):
     condition = read_condition(assumption)
     expr = read_formula(formula, sorted(condition.free_symbols, key=str))
-    return Family(expr, condition, prover or Prover(searching))
+    return Family(expr, condition, prover or Prover(guide.search))
 
 
 family_of = cache(build)
@@ -317,6 +314,12 @@ def test_a_decision_that_ran_out_of_time_can_be_asked_for_again():
         family.decide("convex")
     assert family.decide("convex").holds
     assert family.uses_z3
+
+
+def test_a_report_gives_the_condition_as_text():
+    report = check(Loss(LOGISTIC, assume="c, k > 0")).to_dict()["properties"]
+    assert report["upper_bounds_zero_one"]["holds_when"] == "c >= 1/log(2)"
+    assert report["convex"]["status"] == "proved"
 
 
 def test_z3_is_loaded_only_for_parameters():

@@ -63,6 +63,7 @@ class Family:
         self.parameters = sorted((expr.free_symbols | assumption.free_symbols) - {m}, key=str)
         self.uses_z3 = False
         """Whether anything decided so far rests on z3."""
+        self._has_sought_form = False
         self._analyses: dict[Any, Analysis] = {}
         self._decisions: dict[str, FamilyDecision] = {}
 
@@ -103,8 +104,14 @@ class Family:
 
     @cached_property
     def _views(self) -> list[tuple[Case, View]] | None:
-        """The loss in each of some cases that cover the allowed values, if it has a known form."""
+        """The loss in each of some cases that cover the allowed values, if it has a known form.
+
+        An attempt that ran out of time is not repeated, or it would starve every refutation.
+        """
         allowed = self._allowed
+        if self._has_sought_form:
+            return None
+        self._has_sought_form = True
         goal = FormGoal("the form of the family", self._unknowns, self.expr)
         with suppress(UndecidedError):
             return self.prover.settle(goal, {"pieces": self._split, "scaled": self._split})
@@ -185,8 +192,8 @@ class Family:
 
         if (views := self._views) is None:
             raise UndecidedError(
-                "the parameters could not be treated in general, as the family was not found to be "
-                "piecewise polynomial, or one loss scaled and shifted; fix them to get a verdict"
+                "the family is too involved, or is neither piecewise polynomial nor one loss "
+                "scaled and shifted; fix its parameters to get a verdict"
             )
         return [found for case, view in views for _, found in explore(case, partial(ask, view))]
 
@@ -217,7 +224,7 @@ class Family:
         def check(setting: Setting) -> FamilyDecision:
             holds, reason, witness = self._member(setting).decide(RULES[name])
             require(holds is outcome, "no allowed value was found at which it fails")
-            reason = f"at {_told(setting, pretty)}, {reason}"
+            reason = f"with {_told(setting, pretty)}, {reason}"
             return FamilyDecision(False, reason, witness, None, setting)
 
         return self._find(f"values for which {name} fails", cases, check)

@@ -38,7 +38,7 @@ class Ratio:
         degrees = zip(self.top.degrees(), self.bottom.degrees(), strict=True)
         return frozenset(index for index, pair in enumerate(degrees) if max(pair) > 0)
 
-    @property
+    @cached_property
     def varies(self) -> bool:
         """Whether the margin appears."""
         return bool(self.top.degrees()[0] > 0 or self.bottom.degrees()[0] > 0)
@@ -116,6 +116,7 @@ def variable(index: int) -> Ratio:
 ZERO, ONE, MARGIN = Ratio(0), Ratio(1), variable(0)
 
 
+@lru_cache(maxsize=1 << 12)
 def _horner(polynomial: Ratio, point: Ratio) -> Ratio:
     value = ZERO
     for coefficient in reversed(polynomial.coefficients()):
