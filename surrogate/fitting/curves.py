@@ -78,9 +78,23 @@ class Curve(ABC):
         """φ(0)."""
         return float(self.value(np.zeros(1))[0])
 
+    @cached_property
+    def confining(self) -> Mask:
+        """For piece 0, break 0, piece 1 and so on, whether the loss is other than linear there."""
+        confining = np.ones(2 * len(self.breaks) + 1, dtype=bool)
+        confining[::2] = ~self.straight
+        return confining
+
     def locate(self, margins: Array) -> Indices:
         """The piece of each margin. A break counts with the piece on its right."""
-        return self.breaks.searchsorted(margins, "right")
+        if len(margins) < 1000 or len(self.breaks) > 4:
+            return self.breaks.searchsorted(margins, "right")
+        passed = sum((margins >= each).view(np.int8) for each in self.breaks)  # Much quicker.
+        return np.asarray(passed, dtype=np.intp)
+
+    def places(self, margins: Array, near: float) -> Indices:
+        """2k for a margin in piece k, and 2k + 1 if it is within near·reach of break k."""
+        return self.locate(margins - near * self.reach) + self.locate(margins + near * self.reach)
 
     @abstractmethod
     def value(self, margins: Array) -> Array:
@@ -119,6 +133,8 @@ class Spline(Curve):
     def jet(self, margins: Array) -> tuple[Array, Array, Array]:
         columns = self.table.take(self.locate(margins), axis=1)
         offset, curvature = margins - columns[0], columns[3]
+        if self.polygonal:
+            return columns[1] + offset * columns[2], columns[2], curvature
         slope = columns[2] + curvature * offset
         return columns[1] + 0.5 * offset * (columns[2] + slope), slope, curvature
 
@@ -156,12 +172,14 @@ class Spline(Curve):
 @lru_cache(maxsize=64)
 def rounded_off(polygon: Curve, width: float) -> Spline:
     """A piecewise linear curve with each kink replaced by a parabola, ``width`` to either side."""
-    breaks = np.ravel([polygon.breaks - width, polygon.breaks + width], "F")
-    slopes = np.ravel([polygon.left, polygon.right], "F")
-    curvature = np.zeros(len(breaks) + 1)
-    curvature[1::2] = (polygon.right - polygon.left) / (2 * width)
+    breaks = np.unique([polygon.breaks - width, polygon.breaks + width])
     anchors = np.append(breaks, breaks[-1])  # Each piece is expanded about its right end.
-    table = np.array([anchors, polygon.value(anchors), np.append(slopes, slopes[-1]), curvature])
+    jumps, offsets = polygon.right - polygon.left, (anchors[:, None] - polygon.breaks) / width
+    values = polygon.value(anchors) + width / 4 * np.maximum(1 - np.abs(offsets), 0) ** 2 @ jumps
+    passed = np.clip((offsets + 1) / 2, 0, 1).round(12)
+    slopes = (polygon.left[0] + passed @ jumps)[:-1]
+    curvature = np.concatenate([[0], np.diff(slopes) / np.diff(breaks), [0]])
+    table = np.array([anchors, values, np.append(slopes, slopes[-1]), curvature])
     sharp, straight = np.zeros(len(breaks), dtype=bool), curvature == 0
     return Spline(breaks, slopes, slopes, sharp, straight, polygon.floor, polygon.bottom, table)
 
@@ -189,26 +207,51 @@ class Analytic(Curve):
         return self._derivatives(np.minimum(np.maximum(origins + offsets, lowest), highest))
 
     def support(self, rates: Array | None, margins: Array) -> tuple[Array, Array, Array]:
-        height, slope = np.array(self.value(margins)), np.asarray(self.loss.subgradient(margins))
-        found, at = -slope, margins.copy()
+        height, slope = self.value(margins), self.loss.subgradient(margins)
         if rates is None:
-            return found, at, height
+            return -slope, margins, height
         # A line of slope -rate touches the loss between two points whose slopes bracket its own.
         # The tangent at either point says how far below that point the line may have to be.
-        rows = np.flatnonzero(rates != found)
-        for width in (1e-15, 1e-13, 1e-10, 1e-7, 1e-5, 1e-3):
+        miss, unit = slope + rates, np.maximum(np.abs(margins), 1)
+        width = (
+            np.fmin(2 * np.abs(miss) / np.abs(self.loss.curvature(margins)), 1e-2) + 1e-15 * unit
+        )
+        far_miss = self.loss.subgradient(margins - np.copysign(width, miss)) + rates
+        drop = np.abs(miss) * (width + 2 * ROUNDOFF * unit)
+        good = (np.sign(miss) * far_miss <= 0) & (width < 1e-2)
+        good &= np.abs(miss) <= 0.1 * np.abs(rates)
+        found, at, height = np.where(good, rates, -slope), margins.copy(), height - good * drop
+        rows = (~good).nonzero()[0]  # These are at a kink, or the curvature is no guide.
+        for step in (1e-15, 1e-13, 1e-10, 1e-7, 1e-5, 1e-3):
             if not rows.size:
                 break
-            near, rate = margins[rows], rates[rows]
-            miss = slope[rows] + rate
-            far = near - np.copysign(width * np.maximum(np.abs(near), 1), miss)
+            near, rate, near_miss = margins[rows], rates[rows], miss[rows]
+            far = near - np.copysign(step * unit[rows], near_miss)
             far_miss = self.loss.subgradient(far) + rate
-            bracketed = np.sign(miss) != np.sign(far_miss)
-            use_far = np.abs(far_miss) < np.abs(miss)
-            drop = np.minimum(np.abs(miss), np.abs(far_miss)) * np.abs(far - near)
+            bracketed = np.sign(near_miss) * far_miss <= 0
+            use_far = np.abs(far_miss) < np.abs(near_miss)
+            drop = np.minimum(np.abs(near_miss), np.abs(far_miss)) * np.abs(far - near)
             lowered = np.where(use_far, self.value(far), height[rows]) - drop
             done = rows[bracketed]
             at[done] = np.where(use_far, far, near)[bracketed]
             height[done], found[done] = lowered[bracketed], rate[bracketed]
             rows = rows[~bracketed]
         return found, at, height
+
+
+@dataclass(frozen=True, eq=False)
+class Softplus(Analytic):
+    """A multiple of log(1 + exp(-m)), whose derivatives share one exponential with it.
+
+    This only steers the solvers. A certificate takes its values and slopes from the loss.
+    """
+
+    multiple: float
+
+    def jet(self, margins: Array) -> tuple[Array, Array, Array]:
+        small = np.exp(-np.abs(margins))
+        value, total = np.log1p(small) - np.minimum(margins, 0.0), -1.0 - small
+        slope, curvature = np.maximum(small, margins < 0.0) / total, small / (total * total)
+        if self.multiple == 1:
+            return value, slope, curvature
+        return self.multiple * value, self.multiple * slope, self.multiple * curvature

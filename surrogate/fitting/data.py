@@ -38,9 +38,6 @@ class Penalty(NamedTuple):
     l1: float
     l2: float
 
-    def __call__(self, beta: Array) -> float:
-        return self.l1 * float(np.abs(beta).sum()) + 0.5 * float((self.l2 * beta).dot(beta))
-
 
 def read_data(X: Any, y: Any, sample_weight: Any = None) -> Data:
     """Check a training set. A flat ``X`` is one feature, and the larger label is +1.
@@ -86,7 +83,7 @@ def penalty_terms(penalty: Any, lam: Any) -> tuple[Any, Any]:
     ((0.1, 0), (1, 2))
     """
     name = str(getattr(penalty, "name", penalty)).lower().replace(" ", "")
-    pair = isinstance(lam, tuple | list) or (isinstance(lam, np.ndarray) and lam.ndim > 0)
+    pair = isinstance(lam, (tuple, list)) or (isinstance(lam, np.ndarray) and lam.ndim > 0)
     if name == "none":
         return 0, 0
     if name not in ("l1", "l2", "l1+l2"):
@@ -116,7 +113,7 @@ def read_penalty(penalty: Any, lam: Any) -> Penalty:
 
 def _check_strength(lam: Any) -> None:
     try:
-        value = math.nan if isinstance(lam, str | bytes) else float(lam)
+        value = math.nan if isinstance(lam, (str, bytes)) else float(lam)
     except (TypeError, ValueError, OverflowError):
         value = math.nan
     if value < 0:
@@ -164,7 +161,8 @@ def _entry(name: str, index: tuple[int, ...]) -> str:
 
 
 def _require_finite(values: Array, name: str, noun: str, remedy: str) -> None:
-    if values.min() >= -LARGEST and values.max() <= LARGEST:
+    flat = values.ravel("K")
+    if np.vdot(flat, flat) <= LARGEST**2 or np.abs(flat).max() <= LARGEST:
         return
     index = tuple(np.argwhere(~(np.abs(values) <= LARGEST))[0].tolist())
     entry, value = _entry(name, index), float(values[index])
@@ -201,9 +199,9 @@ def _read_labels(y: Any, rows: int) -> tuple[Array, NDArray[Any]]:
     if np.ma.is_masked(y):
         raise SurrogateError("y has masked entries, but every row needs a label; drop those rows.")
     if labels.dtype.kind in "biuf":
-        classes = np.array([labels.min(), labels.max()])
+        classes = labels.take([labels.argmin(), labels.argmax()])
         positive = labels == classes[1]
-        if np.count_nonzero(positive) + np.count_nonzero(labels == classes[0]) == rows:
+        if np.count_nonzero(positive ^ (labels == classes[0])) == rows:
             return np.where(positive, 1.0, -1.0), classes
     classes = _two_classes(labels)
     return np.where(labels == classes[1], 1.0, -1.0), classes

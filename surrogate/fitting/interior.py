@@ -17,37 +17,57 @@ from surrogate.fitting.curves import Spline
 from surrogate.fitting.data import Array
 from surrogate.fitting.linear import factorise
 from surrogate.fitting.polish import Pattern, polish
-from surrogate.fitting.problem import Problem, Solution, equilibrate
+from surrogate.fitting.problem import Guess, Problem, Solution, equilibrate, largest
+
+K = [0.5, 1, 2, 2]
 
 
-def interior(problem: Problem, *, careful: bool) -> Iterator[Solution]:
+def interior(problem: Problem, guess: Guess | None = None, *, careful: bool) -> Iterator[Solution]:
     """Yield a solution whenever one can be polished from the iterate, and the late iterates too."""
     problem, scale = equilibrate(problem)
-    state, previous = _Iterate(problem, careful), None
-    floor = problem.curve.floor * problem.weight.sum()
-    stalls = 0
-    for _ in range(300 if careful else 60):
+    theta, doubt = guess or (np.zeros(len(scale)), problem.curve.reach)
+    state = _Iterate(problem, Guess(theta / scale, doubt), careful)
+    floor, size = problem.curve.floor * problem.weight.sum(), np.inf
+    previous, stalls = None, 0
+    for step in range(300 if careful else 60):
         state.linearise()
         length = state.advance()
-        theta, alpha = state.theta, state.price[: state.n]
-        size = problem.weight.dot(problem.curve.value(problem.A.dot(theta))) - floor
-        gap = state.barrier * state.slacks / (size + problem.penalty(theta) + 1e-30)
-        if gap < 0.3:
-            pattern = state.pattern()
-            key = pattern.places.tobytes() + pattern.signs.tobytes()
-            if key == previous or gap < 1e-3:
-                polished = polish(problem, pattern, theta, alpha)
-                if polished.settled:
-                    yield polished._replace(theta=polished.theta * scale)
-            previous = key
+        if step < 1:
+            continue
+        theta, alpha, pattern = state.theta, state.price[: state.n], state.pattern()
+        late = state.barrier * state.slacks < 1e-7 * size
+        if late:  # The objective only falls, so an old value of it is a safe screen.
+            size = problem.weight.dot(problem.curve.value(problem.A.dot(theta))) - floor
+            size += problem.penalty(theta) + problem.tiny
+        gap = state.barrier * state.slacks / size
+        if gap < 1e-7 or _is_promising(problem, pattern, previous):
+            polished = polish(problem, pattern, theta, alpha, rounds=K[3] if problem.has_l2 else 1)
+            if polished.settled:
+                yield polished._replace(theta=polished.theta * scale)
+        previous = pattern
         stalls = stalls + 1 if length < 1e-3 or gap < 1e-15 else 0
         finished = stalls > 3 or not 1e-250 < state.barrier < 1e100
         if gap < 1e-10 or finished:
-            kept = (state.pattern().signs != 0) | (not problem.has_l1)
-            kept[0] = True
+            kept = (pattern.signs != 0) | (problem.l1 == 0)
             yield Solution(theta * kept * scale, alpha / problem.weight, settled=False)
         if finished:
             return
+    yield Solution(state.theta * scale, None, settled=False)
+
+
+def _is_promising(problem: Problem, pattern: Pattern, previous: Pattern | None) -> bool:
+    """Whether the pattern has stopped changing, or nearly, and has no more equations than unknowns."""
+    if previous is None:
+        return False
+    changes = np.count_nonzero(pattern.places != previous.places)
+    unknowns = len(pattern.signs)
+    if problem.has_l1:
+        changes += np.count_nonzero(pattern.signs != previous.signs)
+        unknowns = np.count_nonzero(pattern.signs) + 1
+    spare = unknowns - np.count_nonzero(pattern.places & 1)
+    if problem.curve.polygonal and not problem.has_l2:
+        return bool(not changes or not spare)
+    return bool(not changes or (changes <= K[2] and spare >= 0))
 
 
 class _Step(NamedTuple):
@@ -65,7 +85,7 @@ class _Iterate:
     two runs have one slack for each part, and stand for the parts.
     """
 
-    def __init__(self, problem: Problem, careful: bool) -> None:
+    def __init__(self, problem: Problem, guess: Guess, careful: bool) -> None:
         self.problem, self.careful = problem, careful
         curve, (n, p) = problem.curve, problem.A.shape
         d, k = (p - 1) * problem.has_l1, len(curve.breaks)
@@ -84,16 +104,28 @@ class _Iterate:
         self.cost = np.concatenate((np.zeros(n), problem.l1[1 : d + 1]))[self.owner]
         self.at_origin = self._measure(np.zeros(self.parts)) if isinstance(curve, Spline) else None
 
-        self.theta, self.price = np.zeros(p), np.zeros(n + d)
-        slack = np.empty(self.slacks)
-        slack[: self.parts] = curve.reach / np.maximum(2 * self.cost, 1)
-        if self.middle:
-            slack[self.middle] = slack[self.parts :] = np.diff(curve.breaks).repeat(n) / 2
-        start = (curve.breaks[0] + curve.breaks[-1]) / 2  # Make the parts add up to the margin 0.
-        slack[:n] += max(start, 0)
-        slack[self.half : self.half + n] += max(-start, 0)
-        self.barrier = curve.reach / 2
+        self.theta, self.price = guess.theta, np.zeros(n + d)
+        self.barrier = guess.doubt * K[0]
+        slack = self._starting_slacks(guess.doubt * K[1])
         self.pairs = np.concatenate((slack, self.barrier / slack))
+
+    def _starting_slacks(self, doubt: float) -> Array:
+        """Each part is as near the item's value as its piece allows, but for some room."""
+        problem, n, d, half = self.problem, self.n, self.d, self.half
+        breaks, margins = problem.curve.breaks, problem.A.dot(self.theta)
+        room = doubt / np.maximum(problem.weight, 1)
+        columns, aside = self.theta[1 : d + 1], doubt / np.maximum(2 * problem.l1[1 : d + 1], 1)
+        slack = np.empty(self.slacks)
+        slack[:n] = np.maximum(breaks[0] - margins, 0) + room
+        slack[half : half + n] = np.maximum(margins - breaks[-1], 0) + room
+        slack[half - d : half] = np.maximum(-columns, 0) + aside
+        slack[half + n : self.parts] = np.maximum(columns, 0) + aside
+        if self.middle:
+            widths = np.diff(breaks)[:, None]
+            room = np.minimum(room, widths / 2)
+            below = np.clip(breaks[1:, None] - margins, room, widths - room)
+            slack[self.middle], slack[self.parts :] = below.ravel(), (widths - below).ravel()
+        return slack
 
     def _measure(self, parts: Array) -> tuple[Array, Array]:
         """The first and second derivative of the objective in each part."""
@@ -160,17 +192,18 @@ class _Iterate:
         pairs, slacks = self.pairs, self.slacks
         affine = self._direction(None).pairs
         self.trend = affine / pairs
-        ahead = pairs + affine / max(-self.trend.min(), 1.0)
-        share = (ahead[:slacks].dot(ahead[slacks:]) / slacks / self.barrier) ** 3
+        reach = 1 / max(largest(-self.trend), 1.0)
         aim = -affine[:slacks] * affine[slacks:]
+        bent = float(affine[:slacks].dot(affine[slacks:])) / slacks / self.barrier
+        share = (1 - reach + reach * reach * bent) ** 3  # Of the barrier, after the affine step.
         if self.at_origin is None:
             # The barrier must not fade faster than Newton's method can follow the curves.
             bend = self.second.dot(affine[: self.parts] ** 2) / slacks / self.barrier
             share, aim = max(share, min(0.1 * bend, 0.9), 0.02), 0 * aim
         elif self.careful:
-            share, aim = max(share, 0.02), aim / max(-self.trend.min(), 1.0) ** 2
+            share, aim = max(share, 0.02), aim * reach**2
         step = self._direction(aim + min(share, 1.0) * self.barrier)
-        length = 1 / max(-(step.pairs / pairs).min() / (0.95 if self.careful else 0.995), 1.0)
+        length = 1 / max(largest(-step.pairs / pairs) / (0.95 if self.careful else 0.995), 1.0)
         if self.at_origin is None:
             length = self._trusted(step, length)
         self.theta = self.theta + length * step.theta
@@ -194,13 +227,14 @@ class _Iterate:
     def pattern(self) -> Pattern:
         """Where each item is heading. A slack that falls faster than its multiplier will vanish."""
         n, half, parts, slacks = self.n, self.half, self.parts, self.slacks
-        vanishing, slack = self.trend[:slacks] < self.trend[slacks:], self.pairs[:slacks]
-        left = slack[:half] * ~vanishing[:half]
-        right = slack[half:] * ~vanishing[half:]
+        slack = self.pairs[:slacks] * (self.trend[:slacks] >= self.trend[slacks:])
+        left, right = slack[:half], slack[half:]
         if self.middle:
             right = np.roll(right, slacks - parts)
         sides = np.sign(right - left)
-        places = (sides[: half - self.d].reshape(-1, n) + 1).sum(axis=0).astype(np.intp)
+        places = (sides[: half - self.d] + 1).astype(np.intp)
+        if self.middle:
+            places = places.reshape(-1, n).sum(axis=0)
         signs = np.zeros(len(self.theta))
         signs[1 : self.d + 1] = sides[half - self.d :]
         return Pattern(places, signs)

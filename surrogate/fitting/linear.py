@@ -20,8 +20,11 @@ def gram(A: Array, weight: Array) -> Array:
     sparse = np.count_nonzero(root) < 0.7 * len(A)
     total: Array | float = 0.0
     for run in blocks(len(A), min(A.shape[1], 40)):
-        rows = root[run].nonzero()[0] + run.start if sparse else run
-        scaled = A[rows].T * root[rows]
+        block, factors = A[run], root[run]
+        if sparse:
+            rows = factors.nonzero()[0]
+            block, factors = block.take(rows, 0), factors.take(rows)
+        scaled = block.T * factors
         total = total + scaled.dot(scaled.T)
     return np.asarray(total)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from surrogate.fitting.interior import interior
 from surrogate.fitting.newton import newton
 from surrogate.fitting.polish import repolish
-from surrogate.fitting.problem import Problem, Solution
+from surrogate.fitting.problem import Guess, Problem, Solution
 from surrogate.fitting.reductions import (
     band_size,
     from_smoothing,
@@ -19,32 +19,40 @@ from surrogate.fitting.simplex import simplex
 def candidates(problem: Problem, start: Solution | None = None) -> Iterator[Solution]:
     """Solutions to certify, each worked out only if the one before was not good enough."""
     curve, (n, p) = problem.curve, problem.A.shape
-    theta = None if start is None else start.theta
+    guess = None if start is None else Guess(start.theta, 0.1 * curve.reach)
     tall = n > 6 * band_size(problem) and curve.has_straight
     if problem.has_l2 and not problem.has_l1 and p > 1.2 * n + 20:
         for careful in (False, True):
             yield in_row_space(problem, _first_settled, start, careful=careful)
     elif curve.smooth:
-        found = newton(problem, from_subsample(problem) if theta is None else theta)
-        theta = found.theta
+        found = newton(problem, from_subsample(problem) if start is None else start.theta)
         yield found
-    elif start is not None and not tall:
-        found = repolish(problem, start)
         if found.settled:
-            yield found
-    if tall and curve.polygonal:
-        theta = from_smoothing(problem, theta)
-    if tall and theta is not None and (narrow := near_the_breaks(problem, theta, _directly)):
+            yield newton(problem, found.theta)
+        guess = Guess(found.theta, 0.1 * curve.reach) if tall else None
+    elif start is not None and not tall and (found := repolish(problem, start)).settled:
+        yield found
+    if curve.polygonal and (
+        tall or (guess is None and n > K[0] * p and not _suits_simplex(problem))
+    ):
+        guess = from_smoothing(problem)
+    if tall and guess and (narrow := near_the_breaks(problem, guess, _directly)):
         yield narrow
-    yield from _general(problem)
+    yield from _general(problem, guess)
 
 
-def _general(problem: Problem) -> Iterator[Solution]:
+K = [4]
+
+
+def _suits_simplex(problem: Problem) -> bool:
     n, p = problem.A.shape
-    linear = problem.curve.polygonal and not problem.has_l2
-    if linear and n * p * min(n, p) < 600_000 and (vertex := simplex(problem)):
+    return problem.curve.polygonal and not problem.has_l2 and n * p * min(n, p) < 600_000
+
+
+def _general(problem: Problem, guess: Guess | None) -> Iterator[Solution]:
+    if _suits_simplex(problem) and (vertex := simplex(problem)):
         yield vertex
-    yield from interior(problem, careful=False)
+    yield from interior(problem, guess, careful=False)
     yield from interior(problem, careful=True)
 
 
@@ -52,8 +60,8 @@ def _first_settled(problem: Problem, start: Solution | None) -> Solution:
     return _first(candidates(problem, start))
 
 
-def _directly(problem: Problem) -> Solution:
-    return _first(_general(problem))
+def _directly(problem: Problem, guess: Guess) -> Solution:
+    return _first(_general(problem, guess))
 
 
 def _first(solutions: Iterator[Solution]) -> Solution:

@@ -7,7 +7,7 @@ import numpy as np
 from surrogate.fitting.curves import Spline
 from surrogate.fitting.data import Array, Indices
 from surrogate.fitting.linear import factorise
-from surrogate.fitting.problem import Problem, Solution, equilibrate, spread
+from surrogate.fitting.problem import Problem, Solution, equilibrate, largest, spread
 
 SOFTNESS = 1e-11
 """How far the equations are relaxed, so that where they have many solutions the nearest wins."""
@@ -26,7 +26,7 @@ def polish(
     """Solve an equilibrated problem on this pattern, correcting it between rounds."""
     A, curve, l1 = problem.A, problem.curve, problem.l1
     places, signs = pattern
-    if not curve.sharp.all():  # A margin slides over a smooth join.
+    if False in curve.sharp.tolist():  # A margin slides over a smooth join.
         sliding = (places & 1 == 1) & ~curve.sharp.take(places >> 1, mode="clip")
         places = np.where(sliding, 2 * curve.locate(A.dot(theta)), places)
     for _ in range(rounds):
@@ -57,8 +57,7 @@ def polish(
 def repolish(problem: Problem, start: Solution) -> Solution:
     """Solve a problem on the pattern of a neighbouring problem's solution."""
     curve, margins = problem.curve, problem.A.dot(start.theta)
-    near = 1e-9 * curve.reach
-    places = curve.locate(margins - near) + curve.locate(margins + near)
+    places = curve.places(margins, 1e-9)
     signs = np.sign(start.theta) * (problem.l1 > 0)
     rates = -curve.jet(margins)[1] if start.rates is None else start.rates
     problem, scale = equilibrate(problem)
@@ -74,17 +73,17 @@ def _solve_on(
     """Newton's method on the rows that are held or curved. The others have known multipliers."""
     curve, A, l2, pull = problem.curve, problem.A, problem.l2, -problem.l1 * signs
     p, pieces, held = len(theta), places >> 1, (places & 1).astype(bool)
-    force = np.abs(alpha).max() + 1e-200
+    force = largest(np.abs(alpha)) + 1e-200
     if problem.has_l1:
         kept = signs != 0
         kept[0] = True
         columns = kept.nonzero()[0]
-        A, l2, pull, theta = A[:, columns], l2[columns], pull[columns], theta[columns]
-    live = held | ~curve.straight[pieces]
+        A, l2, pull, theta = A.take(columns, 1), l2[columns], pull[columns], theta[columns]
+    live = curve.confining.take(places)
     rows = live.nonzero()[0]
     known = problem.weight * np.where(live, 0.0, -curve.slopes[pieces])
     pull = pull + known.dot(A)
-    A, alpha, pieces, held = A[rows], alpha[rows], pieces[rows], held[rows]
+    A, alpha, pieces, held = A.take(rows, 0), alpha[rows], pieces[rows], held[rows]
     targets, weight = curve.breaks.take(pieces, mode="clip"), problem.weight[rows]
     stiffness = l2 + SOFTNESS * force * (l2 == 0) / curve.reach
     curved, spline = np.count_nonzero(held) < len(rows), isinstance(curve, Spline)
@@ -97,13 +96,13 @@ def _solve_on(
             slope, curvature = curve.within(pieces, margins, np.zeros(len(rows)))
             give = np.where(held, give, 1 / (weight * curvature + 1e-30 * force))
             b = np.where(held, b, -(alpha + weight * slope) * give)
-        if step:
+        if step > 1:
             # The residuals, as multiples of what rounding alone could leave.
-            miss = np.abs(c).max() / (np.abs(alpha).sum() + np.abs(known).sum() + 1e-16 * force)
-            room = curve.reach + np.abs(theta).sum() + curved * np.abs(alpha).max(initial=0) * give
-            miss = max(miss, np.abs(b / room).max(initial=0))
+            mass, room = np.abs(alpha).sum(), curve.reach + np.abs(theta).sum()
+            miss = largest(np.abs(c)) / (mass + np.abs(known).sum() + 1e-16 * force)
+            miss = max(miss, largest(np.abs(b) / (room + mass * give if curved else room)))
             solved = miss < 1e-13
-            if miss < 3e-16 or not miss < 0.5 * previous:
+            if miss < 4e-16 or not miss < 0.5 * previous:
                 break
             previous = miss
         if solve is None or (curved and not spline):

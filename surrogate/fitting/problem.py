@@ -1,6 +1,6 @@
 """The form in which every solver takes a problem, and hands back an answer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from surrogate.fitting.curves import Curve
 from surrogate.fitting.data import Array, Indices
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Problem:
     """Minimise Σᵢ weightᵢ·φ((Aθ)ᵢ) + Σⱼ (l1ⱼ·|θⱼ| + l2ⱼ·θⱼ²/2) over θ.
 
@@ -24,20 +24,26 @@ class Problem:
     l2: Array
     """Each is 0 for the intercept, and then either all zero or all positive."""
 
-    @property
-    def has_l1(self) -> bool:
-        return bool(self.l1[-1])
+    has_l1: bool = field(init=False)
+    has_l2: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.has_l1, self.has_l2 = bool(self.l1[-1]), bool(self.l2[-1])
 
     @property
-    def has_l2(self) -> bool:
-        return bool(self.l2[-1])
+    def tiny(self) -> float:
+        """An excess over the loss's infimum that counts as none. Only λ = 0 can get there."""
+        if self.has_l1 or self.has_l2:
+            return 0.0
+        return 1e-14 * self.weight.item(0) * self.curve.steepness * self.curve.reach
 
     def penalty(self, theta: Array) -> float:
-        return float(self.l1.dot(np.abs(theta)) + 0.5 * (self.l2 * theta).dot(theta))
+        total = float(self.l1.dot(np.abs(theta))) if self.has_l1 else 0.0
+        return total + 0.5 * float((self.l2 * theta).dot(theta)) if self.has_l2 else total
 
     def with_columns(self, columns: Indices) -> "Problem":
         """The same problem with every other coefficient held at zero."""
-        return replace(self, A=self.A[:, columns], l1=self.l1[columns], l2=self.l2[columns])
+        return replace(self, A=self.A.take(columns, 1), l1=self.l1[columns], l2=self.l2[columns])
 
 
 class Solution(NamedTuple):
@@ -48,6 +54,13 @@ class Solution(NamedTuple):
     """The multipliers per unit of weight, -φ′(mᵢ). None leaves them to be read off the loss."""
     settled: bool = True
     """Whether the solver found the optimality conditions to hold."""
+
+
+class Guess(NamedTuple):
+    """A rough θ, and by about how much its margins may be wrong."""
+
+    theta: Array
+    doubt: float
 
 
 def centre_of(X: Array) -> Array:
@@ -61,12 +74,11 @@ def centre_of(X: Array) -> Array:
 def pose(X: Array, centre: Array, y: Array) -> Array:
     """The matrix A of a problem."""
     n, d = X.shape
-    A, shift = np.empty((n, d + 1)), np.concatenate(([0.0], centre))
+    A = np.empty((n, d + 1))
+    A[:, 0] = 1
     for rows in blocks(n, d):
-        block = A[rows]
-        block[:, 0], block[:, 1:] = 1, X[rows]
-        block -= shift
-        block *= y[rows, None]
+        np.subtract(X[rows], centre, out=A[rows, 1:])
+        A[rows] *= y[rows, None]
     return A
 
 
@@ -84,6 +96,11 @@ def blocks(n: int, d: int) -> list[slice]:
     """Runs of rows that are small enough to stay in the processor's cache."""
     size = max(128, 40_000 // d)
     return [slice(start, start + size) for start in range(0, n, size)]
+
+
+def largest(values: Array) -> float:
+    """The maximum, or NaN if there is one. On short arrays this is five times quicker than max."""
+    return float(values.item(values.argmax())) if len(values) else 0.0
 
 
 def spread(values: Array, places: Indices, size: int) -> Array:

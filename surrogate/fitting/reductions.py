@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dpstrf, dtrtrs
 from surrogate.fitting.curves import rounded_off
 from surrogate.fitting.data import Array, Mask
 from surrogate.fitting.newton import newton
-from surrogate.fitting.problem import Problem, Solution, spread
+from surrogate.fitting.problem import Guess, Problem, Solution, spread
 
 
 def in_row_space(
@@ -47,15 +47,21 @@ def in_row_space(
     return Solution(np.append(theta[0], beta), rates, settled)
 
 
-def from_subsample(problem: Problem) -> Array | None:
-    """A rough θ for a smooth loss, from an eighth of the rows, if that is still many."""
+def _subsample(problem: Problem, rows_per_column: int) -> Problem | None:
+    """An eighth of the rows, if that is still many."""
     n, p = problem.A.shape
-    if n < max(80 * p, 2000):
+    if n < max(8 * rows_per_column * p, 2000):
         return None
     rows = np.arange(n // 8)
     rows = 8 * rows + (rows * 0.618034 % 1 * 8).astype(np.intp)  # The data may have a period.
-    sample = replace(problem, A=problem.A[rows], weight=8 * problem.weight[rows])
-    return newton(sample, from_subsample(sample), precision=1e-2, steps=12).theta
+    return replace(problem, A=problem.A.take(rows, 0), weight=8 * problem.weight[rows])
+
+
+def from_subsample(problem: Problem) -> Array | None:
+    """A rough θ for a smooth loss."""
+    if sample := _subsample(problem, 10):
+        return newton(sample, from_subsample(sample), precision=0.1, steps=12).theta
+    return None
 
 
 def band_size(problem: Problem) -> int:
@@ -63,25 +69,27 @@ def band_size(problem: Problem) -> int:
     return 4 * problem.A.shape[1] + 40
 
 
-def from_smoothing(problem: Problem, start: Array | None) -> Array:
-    """A rough θ for a piecewise linear loss: round off its kinks, over less and less of a width."""
-    width = min(problem.curve.reach / 2, np.diff(problem.curve.ends).min() / 3)
-    smooth = replace(problem, curve=rounded_off(problem.curve, width))
-    theta, band = from_subsample(smooth) if start is None else start, band_size(problem)
-    for _ in range(8):
-        theta = newton(
-            smooth, theta, precision=0.02 * band / len(problem.A) * width, steps=10
-        ).theta
-        if np.count_nonzero(_clearance(problem, problem.A.dot(theta)) < width) < 2 * band:
-            break
-        width /= 3
+K = [3, 2, 0.02]
+
+
+def from_smoothing(problem: Problem) -> Guess:
+    """A guess for a piecewise linear loss: round off its kinks, over less and less of a width."""
+    width, (n, p) = 1.5 * problem.curve.reach, problem.A.shape
+    if sample := _subsample(problem, 10):
+        theta, width = from_smoothing(sample)
+    else:
+        theta = np.zeros(p)
+    for _ in range(10):
         smooth = replace(problem, curve=rounded_off(problem.curve, width))
-    assert theta is not None
-    return theta
+        theta = newton(smooth, theta, precision=K[2] * p / n, steps=8).theta
+        if np.count_nonzero(_clearance(problem, problem.A.dot(theta)) < width) < K[1] * 3 * p:
+            break
+        width /= K[0]
+    return Guess(theta, width)
 
 
 def near_the_breaks(
-    problem: Problem, theta: Array, method: Callable[[Problem], Solution]
+    problem: Problem, guess: Guess, method: Callable[[Problem, Guess], Solution]
 ) -> Solution | None:
     """Keep the rows that θ puts near a break or on a curve, and merge the rest.
 
@@ -89,7 +97,7 @@ def near_the_breaks(
     that do not stay are kept next time. This gives up once half of the rows are being kept.
     """
     A, curve, band = problem.A, problem.curve, band_size(problem)
-    margins = A.dot(theta)
+    margins = A.dot(guess.theta)
     pieces = curve.locate(margins)
     kept = ~curve.straight[pieces]
     lowest, highest, clearance = (
@@ -106,7 +114,9 @@ def near_the_breaks(
         shares = members * problem.weight
         totals = shares.sum(axis=1)
         merged = np.vstack((A[rows], shares.dot(A) / totals[:, None]))
-        found = method(replace(problem, A=merged, weight=np.append(problem.weight[rows], totals)))
+        found = method(
+            replace(problem, A=merged, weight=np.append(problem.weight[rows], totals)), guess
+        )
         margins = A.dot(found.theta)
         room = np.minimum(margins - lowest, highest - margins)
         room[rows] = np.inf

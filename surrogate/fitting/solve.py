@@ -10,7 +10,7 @@ from surrogate.fitting.certificate import Certificate, certify
 from surrogate.fitting.curves import Curve
 from surrogate.fitting.data import Array, Data, Indices, Penalty
 from surrogate.fitting.methods import candidates
-from surrogate.fitting.problem import Problem, Solution, centre_of, pose, spread
+from surrogate.fitting.problem import Problem, Solution, centre_of, largest, pose, spread
 from surrogate.fitting.result import Fit, NoMinimizerError, NotCertifiedError
 from surrogate.fitting.structure import analyse
 from surrogate.fitting.ties import break_ties
@@ -69,8 +69,10 @@ class _Search:
     @property
     def at_rounding_level(self) -> bool:
         """Whether the objective is so near zero that the gap is only the rounding of the loss."""
-        curve, weight = self.problem.curve, self.problem.weight
-        unit = weight.sum() * (curve.steepness * curve.reach + abs(curve.floor))
+        problem, curve = self.problem, self.problem.curve
+        unit = problem.weight.sum() * (curve.steepness * curve.reach + abs(curve.floor))
+        if not problem.has_l1 and not problem.has_l2 and self.gap <= 1e-18 * unit:
+            return True
         return bool(self.gap <= min(4 * self.best.rounding, 1e-12 * unit))
 
     def run(self, start: Solution | None) -> bool:
@@ -131,7 +133,7 @@ class _Search:
             found.rounding > 0.1 * self.tol * abs(found.objective)
             and self.problem.curve.has_straight
         ):
-            stretch = 1 + 4 * found.margin_error / self.problem.curve.reach
+            stretch = 1 + 4 * largest(found.margin_error) / self.problem.curve.reach
             self._consider(solution._replace(theta=found.theta * stretch))
 
     def _leave_room_for_rounding(self, solution: Solution, found: Certificate) -> None:
@@ -151,8 +153,9 @@ def _as_fit(
     beta0 = float(best.theta[0] - centre.dot(beta))
     margins, rates = best.margins, best.rates
     if math.isfinite(curve.bottom):  # A multiplier that is only noise makes no support vector.
-        size = np.abs(rates)
-        rates = np.where(size > 1e-14 * size.max(), rates, 0.0)
+        size, excess = np.abs(rates), best.objective - curve.floor * data.weight.sum()
+        perfect = not any(penalty) and excess <= gap
+        rates = np.where(size > (np.inf if perfect else 1e-14 * largest(size)), rates, 0.0)
     if len(margins) < len(data.y):
         margins = data.y * (data.X.dot(beta) + beta0)
         rates = spread(rates, data.weight.nonzero()[0], len(margins))

@@ -2,14 +2,14 @@
 
 import math
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import sympy
 
 from surrogate.errors import SurrogateError
-from surrogate.fitting.curves import Analytic, Curve, Spline
+from surrogate.fitting.curves import Analytic, Curve, Softplus, Spline
 from surrogate.formulas.printing import plain
 from surrogate.formulas.symbols import m
 from surrogate.losses.loss import Loss
@@ -123,7 +123,10 @@ def _analytic(loss: Loss, breaks: list[Fraction], straight: list[bool]) -> Analy
     curvature, milder = (beside(-1, 2, step) + beside(1, 2, step) for step in (near, far))
     kinked = right - left > 1e-14 * np.abs(right + left) + 1e-20
     bottom, floor = _minimum(shape)
-    return Analytic(
+    multiple, rest = shape.pieces[0].expr.as_independent(m, as_Add=False)
+    softplus = len(shape.pieces) == 1 and rest == sympy.log(1 + sympy.exp(-m))
+    kind = partial(Softplus, multiple=float(_fraction(multiple))) if softplus else Analytic
+    return kind(
         breaks=np.array(breaks, dtype=float),
         left=left,
         right=right,

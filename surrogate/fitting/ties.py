@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from surrogate.fitting.data import Array, Mask
-from surrogate.fitting.problem import Problem, Solution
+from surrogate.fitting.data import Array, Indices, Mask
+from surrogate.fitting.problem import Problem, Solution, largest
 
 NEAR = 1e-11
 """A margin this close to a break, relative to the loss's reach, is on it."""
@@ -14,31 +14,33 @@ def break_ties(problem: Problem, solution: Solution) -> Solution:
     """The solution that a fit reports. No step here raises the objective by more than rounding."""
     theta, rates, settled = solution
     theta = _without_noise(problem, theta, rates)
-    if not problem.has_l2 and (problem.has_l1 or problem.curve.has_straight):
-        theta = _vertex(problem, theta)
-    if problem.curve.has_straight:
-        theta = _middle_intercept(problem, theta)
-    return Solution(theta, rates, settled)
+    curve, sparse = problem.curve, problem.has_l1 and not problem.has_l2
+    if not curve.has_straight:
+        return Solution(_vertex(problem, theta, None) if sparse else theta, rates, settled)
+    places = curve.places(problem.A.dot(theta), NEAR)
+    if not problem.has_l2 and (vertex := _vertex(problem, theta, places)) is not theta:
+        theta, places = vertex, curve.places(problem.A.dot(vertex), NEAR)
+    return Solution(_middle_intercept(problem, theta, places), rates, settled)
 
 
 def _without_noise(problem: Problem, theta: Array, rates: Array | None) -> Array:
     """Zero each coefficient that shows neither in the margins nor in the optimality conditions."""
     A, reach = problem.A, problem.curve.reach
-    size = np.abs(theta)
-    # One row is enough to clear nearly every coefficient, without a pass over the data.
-    suspects = ((size * np.abs(A[-1] - A[0] / 3) < 1e-13 * reach) & (size > 0)).nonzero()[0]
+    # Two rows are enough to clear nearly every coefficient, without a pass over the data.
+    suspects = theta.nonzero()[0]
+    suspects = suspects[np.abs(theta * (A[-1] - A[0] / 3))[suspects] < 1e-13 * reach]
     if not len(suspects):
         return theta
     if rates is None:
         rates = problem.curve.jet(A.dot(theta))[1]
-    columns, theta = np.abs(A[:, suspects]), theta.copy()
+    columns, size, theta = np.abs(A[:, suspects]), np.abs(theta), theta.copy()
     unseen = size[suspects] * columns.max(axis=0) < 2e-14 * reach
     unfelt = (problem.l2 * size)[suspects] <= 2e-14 * (problem.weight * np.abs(rates)).dot(columns)
     theta[suspects[unseen & unfelt]] = 0
     return theta
 
 
-def _vertex(problem: Problem, theta: Array) -> Array:
+def _vertex(problem: Problem, theta: Array, places: Indices | None) -> Array:
     """Slide along directions in which the objective is linear, until none is left.
 
     Each slide ends where a coefficient reaches zero or a margin reaches a break. The columns of the
@@ -47,16 +49,15 @@ def _vertex(problem: Problem, theta: Array) -> Array:
     curve, kept = problem.curve, (theta != 0) | (not problem.has_l1)
     kept[0] = True
     columns = kept.nonzero()[0]
+    fixed = np.ones(len(problem.A), dtype=bool) if places is None else curve.confining.take(places)
+    rows = fixed.nonzero()[0]
+    if _independent(
+        problem.A.take(rows[:: 1 + len(rows) // (4 * len(columns))], 0).take(columns, 1)
+    ):
+        return theta
     A, point = problem.A if kept.all() else problem.A[:, columns], theta[columns]
     margins = A.dot(point)
-    pieces, fixed = curve.locate(margins), np.ones(len(A), dtype=bool)
-    if curve.has_straight:
-        near = NEAR * curve.reach
-        fixed = curve.locate(margins - near) != curve.locate(margins + near)
-        fixed |= ~curve.straight[pieces]
-    rows = fixed.nonzero()[0]
-    if _independent(A[rows[:: 1 + len(rows) // (4 * len(columns))]]):
-        return theta
+    pieces = curve.locate(margins)
     scale = np.maximum(np.abs(A).max(axis=0), 1e-300)
     directions = _null_space(A[rows] / scale)
     signs = np.sign(point) * (problem.l1[columns] > 0)
@@ -96,7 +97,7 @@ def _independent(A: Array) -> bool:
         return False
     matrix = A.T.dot(A)
     factor, failed = dpotrf(matrix.T, 1, 0)
-    return not failed and bool((factor.diagonal() ** 2 / matrix.diagonal()).min() > 1e-9)
+    return not failed and largest(matrix.diagonal() / factor.diagonal() ** 2) < 1e9
 
 
 def _null_space(A: Array) -> Array:
@@ -115,15 +116,16 @@ def _eliminate(directions: Array, effect: Array) -> Array:
     return np.asarray(combined / np.abs(combined).max(axis=1, keepdims=True))
 
 
-def _middle_intercept(problem: Problem, theta: Array) -> Array:
-    """The objective is flat in θ₀ while every margin is on a straight piece and their pulls cancel."""
-    curve, y, margins = problem.curve, problem.A[:, 0], problem.A.dot(theta)
-    nudge, shift = y * (NEAR * curve.reach), 0.0
-    for turn in (1, -1):
-        pieces = curve.locate(margins + turn * nudge)
-        pulls = problem.weight * curve.slopes[pieces]
-        if abs(pulls.dot(y)) <= 1e-14 * np.abs(pulls).sum() and curve.straight[pieces].all():
-            shift += turn * np.abs(curve.ends[pieces + (turn * y > 0)] - margins).min() / 2
+def _middle_intercept(problem: Problem, theta: Array, places: Indices) -> Array:
+    """The objective is flat in θ₀ while the margins are on straight pieces whose pulls cancel."""
+    curve, y, shift = problem.curve, problem.A[:, 0], 0.0
+    for turn, rising in ((1, y > 0), (-1, y < 0)):
+        pieces = (places + rising) >> 1
+        if np.count_nonzero(curve.straight.take(pieces)) < len(y):
+            continue
+        pulls = problem.weight * curve.slopes.take(pieces)
+        if abs(pulls.dot(y)) <= 1e-14 * np.abs(pulls).dot(y * y):
+            shift += turn * np.abs(curve.ends[pieces + rising] - problem.A.dot(theta)).min() / 2
     if not shift or not np.isfinite(shift):
         return theta
     return np.append(theta[0] + shift, theta[1:])
