@@ -235,7 +235,8 @@ def degenerate_datasets(*, n: Size = (2, 8), d: Size = (1, 3)) -> st.SearchStrat
     kinds = ["duplicate row", "contradictory row", "wide"]
     kinds += [f"{kind} column" for kind in ("duplicate", "zero", "constant", "dependent")]
     flaw = st.tuples(st.sampled_from(kinds), st.integers(0, _bounds("n", n, 2)[1]))
-    return st.builds(_degenerate, datasets(n=n, d=d), st.lists(flaw, min_size=1, max_size=3))
+    flaws = st.lists(flaw, min_size=1, max_size=3)
+    return st.one_of(*(st.builds(_degenerate, datasets(n=n, d=w), flaws) for w in _widths(d)))
 
 
 def finite_distributions(*, points: Size = (1, 5)) -> st.SearchStrategy[Distribution]:

@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 
 import surrogate as sg
 from surrogate.plugin import every_loss, random_generator
-from surrogate.strategies import Dataset, datasets, degenerate_datasets, separable_datasets
+from surrogate.strategies import Dataset, datasets, degenerate_datasets, lambdas, separable_datasets
 
 claim = pytest.mark.claim
 every_convex_loss = every_loss("convex", "bounded_below")
 
-any_data = datasets() | degenerate_datasets() | separable_datasets()
+any_data = datasets(n=(4, 10)) | degenerate_datasets() | separable_datasets(n=(3, 10), d=(1, 3))
+noisy_data = datasets(n=(6, 10), d=(1, 3))  # on which most fits make errors
+small_lambdas = lambdas().map(lambda lam: lam / 8)  # at which most L1 fits keep a feature
 penalties = st.sampled_from(["l2", "l1"])
 # The losses whose fits are rational, and so can be checked with no tolerance at all.
 rational_losses = st.sampled_from(["hinge", "squared", "squared_hinge"])

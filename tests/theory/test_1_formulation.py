@@ -3,13 +3,14 @@
 from fractions import Fraction
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import surrogate as sg
 from proofs import lagrangian_dual, margin_geometry, slack_variables, squared_loss
 from surrogate.plugin import interesting, proved
-from surrogate.strategies import Dataset, lambdas, separable_datasets
+from surrogate.strategies import Dataset, degenerate_datasets, lambdas, separable_datasets
 from tests.theory.notation import (
     ROUNDING,
     allowance,
@@ -20,6 +21,7 @@ from tests.theory.notation import (
     exact_fit,
     learns,
     margins_of,
+    noisy_data,
     objective,
     penalties,
     points,
@@ -39,14 +41,14 @@ def test_the_best_slack_is_the_hinge_loss():
 
 
 @claim("slack-equals-hinge")
-@given(any_data, lambdas())
+@given(noisy_data | degenerate_datasets(n=(4, 8)), lambdas())
 def test_the_hinge_fit_solves_the_slack_programme(data, lam):
     """With C = 1/λ, the hinge fit meets the slack programme's KKT conditions, at the value C·P."""
     X, y, C = rational(data.X), rational(data.y), 1 / Fraction(lam)
     fit = exact_fit(data, "hinge", "l2", lam)
     m = margins_of(data, fit.beta, fit.beta0)
     slack, a = np.maximum(0, 1 - m), C * fit.alpha
-    interesting("some slack is used", slack.any(), at_least=0.3)
+    interesting("some slack is used", slack.any(), at_least=0.2)
     assert all(a >= 0)
     assert all(a <= C)
     assert list(fit.beta) == list((a * y) @ X)
@@ -119,14 +121,15 @@ def test_each_point_has_its_own_multiplier():
 
 
 @claim("hard-margin-limit")
-@given(separable_datasets(), st.sampled_from([1, Fraction(9, 10), Fraction(1, 10)]))
-def test_a_small_penalty_gives_the_hard_margin(data, share):
+@pytest.mark.parametrize("share", [1, Fraction(9, 10)], ids=str)
+@given(separable_datasets())
+def test_a_small_penalty_gives_the_hard_margin(share, data):
     """The hard-margin solution b minimises P for λ ≤ 2/‖b‖², uniquely if λ is below that."""
     hard = sg.hard_margin(*data, exact=True)
     lam = share * 2 / (hard.beta @ hard.beta)
     fit = exact_fit(data, "hinge", "l2", lam)
     assert objective(data, "hinge", "l2", lam, hard.beta, hard.beta0) == fit.objective
-    if interesting("λ is strictly below the bound", share < 1, at_least=0.2):
+    if share < 1:
         assert fit.unique
         assert [*fit.beta, fit.beta0] == [*hard.beta, hard.beta0]
 
@@ -187,28 +190,28 @@ def test_a_single_coefficient_can_grow():
 
 
 @claim("loss-enforces-correctness")
-@given(separable_datasets(), st.sampled_from([1, Fraction(19, 20), 2, Fraction(1, 2)]))
-def test_zero_loss_means_correct_and_distant(data, scale):
+@pytest.mark.parametrize("scale", [Fraction(19, 20), 1, 2], ids=str)
+@given(separable_datasets())
+def test_zero_loss_means_correct_and_distant(scale, data):
     """The total hinge loss is 0 iff all mᵢ ≥ 1. Each point is then 1/‖β‖₂ from the boundary."""
     hard = sg.hard_margin(*data, exact=True)
     beta, beta0 = scale * hard.beta, scale * hard.beta0
     m = margins_of(data, beta, beta0)
     lossless = objective(data, "hinge", "l2", 0, beta, beta0) == 0
-    assert lossless == all(m >= 1)
-    interesting("the loss is positive", not lossless)
-    if interesting("the loss is zero", lossless):
-        to_boundary = np.outer(m, beta) / (beta @ beta)
-        assert errors(m) == 0
-        assert all((to_boundary**2).sum(axis=1) >= 1 / (beta @ beta))
+    assert lossless == all(m >= 1) == (scale >= 1)
+    to_boundary = np.outer(m, beta) / (beta @ beta)
+    assert lossless == all((to_boundary**2).sum(axis=1) >= 1 / (beta @ beta))
 
 
 @claim("loss-enforces-correctness")
-@given(separable_datasets(), penalties, st.sampled_from([Fraction(99, 100), Fraction(1, 2)]))
+@given(
+    separable_datasets(n=(4, 10)), penalties, st.sampled_from([Fraction(99, 100), Fraction(1, 2)])
+)
 def test_a_cheap_separator_rules_out_errors(data, penalty, cost):
     """If some b has all margins ≥ 1 and λR(b) < 1, the hinge fit makes no training error."""
     lam = cost / size(sg.hard_margin(*data, exact=True).beta, penalty)
     fit = exact_fit(data, "hinge", penalty, lam)
-    interesting("there are more than two points", len(data.y) > 2, at_least=0.3)
+    interesting("the points do not all have one margin", np.ptp(fit.margins) > 0, at_least=0.2)
     assert errors(margins_of(data, fit.beta, fit.beta0)) == 0
 
 

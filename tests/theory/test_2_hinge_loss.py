@@ -9,7 +9,7 @@ from proofs import convexity, subgradients, zero_one_bounds
 from surrogate.plugin import every_loss, interesting, proved
 from surrogate.strategies import convex_losses, lambdas, margins
 from surrogate.theory.signs import prove_sign
-from tests.theory.notation import ROUNDING, any_data, claim, errors, exact_fit, penalties
+from tests.theory.notation import ROUNDING, claim, errors, exact_fit, noisy_data, penalties
 
 m = sg.m
 hinge, zero_one = sg.Loss("hinge"), sg.Loss("zero_one")
@@ -56,7 +56,7 @@ def test_hinge_bounds_zero_one_in_floats(margin):
 
 
 @claim("hinge-bounds-zero-one")
-@given(any_data, penalties, lambdas())
+@given(noisy_data, penalties, lambdas())
 def test_total_hinge_loss_bounds_the_errors(data, penalty, lam):
     """So the total hinge loss of a fit is at least its number of training errors."""
     fit = exact_fit(data, "hinge", penalty, lam)

@@ -11,7 +11,7 @@ from scipy.special import ndtr, stdtr
 import surrogate as sg
 from proofs import squared_loss
 from surrogate.plugin import effect, every_loss, interesting, proved, random_generator
-from surrogate.strategies import Dataset, balanced_datasets, datasets, lambdas, margins
+from surrogate.strategies import Dataset, balanced_datasets, datasets, margins
 from tests.theory.notation import (
     ROUNDING,
     any_data,
@@ -21,6 +21,7 @@ from tests.theory.notation import (
     penalties,
     points,
     rational,
+    small_lambdas,
     solution,
 )
 
@@ -64,8 +65,9 @@ def test_a_farther_point_pays_more(margin):
 @given(draws=st.data())
 def test_other_losses_never_charge_for_distance(loss, draws):
     """Where the prover finds no such charge, a larger positive margin never costs more."""
-    near, far = sorted(abs(draws.draw(margins(loss, bound=1e100))) for _ in range(2))
-    if interesting("the margins are positive and differ", 0 < near < far):
+    near, further = (abs(draws.draw(margins(loss, bound=1e100))) or 0.125 for _ in range(2))
+    far = near + further
+    if interesting("the two margins differ", near < far, at_least=0.2):
         assert loss(far) <= loss(near) + 2 * ROUNDING * abs(loss(near))
 
 
@@ -77,7 +79,7 @@ def with_point_at(margin, data, fit):
 
 @claim("squared-punishes-far-correct")
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
-@given(any_data, penalties, lambdas(), st.sampled_from([1, 2, 100]))
+@given(any_data, penalties, small_lambdas, st.sampled_from([1, 2, 100]))
 def test_a_hinge_ignores_a_new_far_point(loss, data, penalty, lam, margin):
     """A new point with m ≥ 1 leaves P unchanged and, under L2, β too."""
     fit = exact_fit(data, loss, penalty, lam)
@@ -88,7 +90,7 @@ def test_a_hinge_ignores_a_new_far_point(loss, data, penalty, lam, margin):
 
 
 @claim("squared-punishes-far-correct")
-@given(any_data, penalties, lambdas(), st.sampled_from([2, 1, 100, Fraction(1, 2)]))
+@given(any_data, penalties, small_lambdas, st.sampled_from([2, 1, 100, Fraction(1, 2)]))
 def test_the_squared_fit_moves_for_a_new_far_point(data, penalty, lam, margin):
     """The old optimum stays optimal iff the new point has m = 1 exactly."""
     fit = exact_fit(data, "squared", penalty, lam)
@@ -109,9 +111,9 @@ def test_an_easy_point_causes_a_mistake():
 
 
 @claim("hinge-beats-squared")
-@given(datasets(n=(5, 10), d=(2, 3)) | balanced_datasets(per_class=(3, 5), d=(2, 3)))
+@given(datasets(n=(6, 10), d=(2, 3)))
 def test_least_squares_is_linear_discriminant_analysis(data):
-    """Unpenalised, β has LDA's direction S⁻¹Δ, and LDA's threshold if the classes are balanced."""
+    """Unpenalised, β has LDA's direction S⁻¹Δ, where S is the within-class scatter."""
     fit = exact_fit(data, "squared", "l2", 0)
     classes = [rational(data.X[data.y == label]) for label in (-1, 1)]
     means = [rows.sum(axis=0) / len(rows) for rows in classes]
@@ -123,8 +125,16 @@ def test_least_squares_is_linear_discriminant_analysis(data):
     if interesting("S is invertible and Δ is not zero", invertible and delta.any(), at_least=0.3):
         assert image @ delta > 0
         assert list(image * (delta @ delta)) == list(delta * (image @ delta))
-    if interesting("the classes are balanced", data.y.sum() == 0):
-        assert (means[0] + means[1]) / 2 @ fit.beta + fit.beta0 == 0
+
+
+@claim("hinge-beats-squared")
+@given(balanced_datasets(per_class=(2, 5)))
+def test_least_squares_cuts_halfway_between_balanced_classes(data):
+    """With balanced classes it has LDA's threshold too: f is 0 midway between the class means."""
+    fit = exact_fit(data, "squared", "l2", 0)
+    interesting("β is not zero", fit.beta.any(), at_least=0.3)
+    means = [rational(data.X[data.y == y]).sum(axis=0) / (len(data.y) // 2) for y in (-1, 1)]
+    assert (means[0] + means[1]) / 2 @ fit.beta + fit.beta0 == 0
 
 
 def extra_error_of_hinge(*, far=0.0, freedom=None):

@@ -73,15 +73,15 @@ def weakly_separable(data):
 
 
 @claim("logistic-never-zero")
-@given(datasets(n=(6, 12), d=(1, 2)) | separable_datasets())
-def test_when_an_unpenalised_minimiser_exists(data):
+@given(datasets(n=(8, 12), d=(1, 2)), separable_datasets())
+def test_when_an_unpenalised_minimiser_exists(crowded, separable):
     """At λ = 0 a minimiser exists iff no classifier has all mᵢ ≥ 0 with some mᵢ > 0."""
-    if interesting("there is no minimiser", weakly_separable(data)):
-        with pytest.raises(NoMinimizerError):
-            sg.fit(*data, logistic, "l2", 0)
-    else:
-        assert sg.fit(*data, logistic, "l2", 0).objective > 0
-    interesting("there is a minimiser", not weakly_separable(data))
+    for data in crowded, separable:
+        if interesting("there is a minimiser", not weakly_separable(data), at_least=0.2):
+            assert sg.fit(*data, logistic, "l2", 0).objective > 0
+        else:
+            with pytest.raises(NoMinimizerError):
+                sg.fit(*data, logistic, "l2", 0)
 
 
 @claim("logistic-never-zero", refutes="The logistic loss has a minimiser unless the data separate.")

@@ -33,6 +33,7 @@ from tests.theory.notation import (
     points,
     rational,
     rational_losses,
+    small_lambdas,
     solution,
 )
 
@@ -40,7 +41,7 @@ PAIR = points([-1, 1], "-+")
 
 
 @claim("l1-svm-is-lp")
-@given(any_data, lambdas())
+@given(any_data, small_lambdas)
 def test_the_l1_svm_is_a_linear_programme(data, lam):
     """P is the value of an LP in 2d + n + 1 variables, and of its dual in n variables."""
     (n, d), y = data.X.shape, data.y
@@ -88,24 +89,24 @@ def test_both_sides_of_the_threshold(loss, data):
 
 
 @claim("l1-lambda-max")
-@given(any_data | balanced_datasets())
-def test_the_threshold_in_closed_form(data):
+@pytest.mark.parametrize("family", [any_data, balanced_datasets()], ids=["any", "balanced"])
+@given(draws=st.data())
+def test_the_threshold_in_closed_form(family, draws):
     """λmax is 4(n₊n₋/n)‖Δ‖∞ for both squared losses, and a quarter of that for the logistic.
 
     For the hinge it is at most min(n₊, n₋)‖Δ‖∞, with equality for balanced classes.
     """
+    data = draws.draw(family)
     positive, negative = (rational(data.X[data.y == label]) for label in (1, -1))
     p, q = len(positive), len(negative)
     delta = abs(positive.sum(axis=0) / p - negative.sum(axis=0) / q).max()
+    interesting("the class means differ", delta > 0, at_least=0.3)
+    logistic = delta * p * q / (p + q)
+    assert sg.lambda_max(*data, "logistic") == pytest.approx(logistic, 1e-9, ROUNDING)
     for loss in "squared", "squared_hinge":
-        assert sg.lambda_max(*data, loss, exact=True) == 4 * delta * p * q / (p + q)
-    assert sg.lambda_max(*data, "logistic") == pytest.approx(
-        delta * p * q / (p + q), 1e-9, ROUNDING
-    )
+        assert sg.lambda_max(*data, loss, exact=True) == 4 * logistic
     hinge = sg.lambda_max(*data, "hinge", exact=True)
-    assert hinge <= min(p, q) * delta
-    if interesting("the classes are balanced", p == q):
-        assert hinge == p * delta
+    assert hinge == p * delta if p == q else hinge <= min(p, q) * delta
 
 
 @claim("l1-lambda-max")
@@ -142,7 +143,7 @@ def test_no_more_features_than_the_rank(loss, data, share):
 
 
 @claim("l1-support-bound")
-@given(any_data, lambdas())
+@given(any_data, small_lambdas)
 def test_fewer_features_than_points_on_the_margin(data, lam):
     """At a vertex, the hinge fit has fewer nonzeros than there are points with m = 1."""
     fit = exact_fit(data, "hinge", "l1", lam)

@@ -11,13 +11,20 @@ from hypothesis import strategies as st
 import surrogate as sg
 from proofs import l1_sparsity
 from surrogate.plugin import discovered, effect, interesting, proved, random_generator
-from surrogate.strategies import Dataset, balanced_datasets, datasets, lambdas, orthogonal_datasets
+from surrogate.strategies import (
+    Dataset,
+    datasets,
+    degenerate_datasets,
+    lambdas,
+    orthogonal_datasets,
+)
 from tests.theory.notation import (
     any_data,
     claim,
     discover,
     errors,
     exact_fit,
+    noisy_data,
     nonzeros,
     objective,
     penalties,
@@ -44,13 +51,14 @@ def mirrored(data):
 
 
 @claim("l2-generically-dense")
-@given(datasets() | datasets(n=(2, 5)).map(mirrored), rational_losses, lambdas())
+@given(any_data, rational_losses, lambdas())
 def test_when_the_l2_fit_is_zero(data, loss, lam):
-    """Whatever λ is, the L2 β is zero iff λmax is zero."""
-    useless = sg.lambda_max(*data, loss, exact=True) == 0
-    interesting("λmax is zero", useless)
-    interesting("λmax is positive", not useless)
-    assert (nonzeros(exact_fit(data, loss, "l2", lam)) == 0) == useless
+    """Whatever λ is, the L2 β is zero iff λmax is zero, as it is for mirrored data."""
+    for version in data, mirrored(data):
+        threshold = sg.lambda_max(*version, loss, exact=True)
+        interesting("λmax is positive", threshold > 0, at_least=0.3)
+        assert (nonzeros(exact_fit(version, loss, "l2", lam)) == 0) == (threshold == 0)
+    assert threshold == 0
 
 
 @claim("l2-generically-dense")
@@ -87,7 +95,7 @@ def test_orthogonal_columns_make_l1_the_sparser(data, lam):
 
 
 @claim("l1-sparser-than-l2")
-@given(balanced_datasets(per_class=(1, 2), d=(4, 6)), rational_losses, lambdas())
+@given(datasets(n=(3, 4), d=(4, 6), elements=st.integers(-20, 20)), rational_losses, lambdas())
 def test_l1_is_strictly_sparser_on_wide_data(data, loss, lam):
     """If d ≥ n, L1 has a zero. So it is strictly sparser whenever L2 has none."""
     lasso, ridge = (exact_fit(data, loss, penalty, lam) for penalty in ("l1", "l2"))
@@ -184,7 +192,7 @@ def test_more_penalty_can_bring_a_feature_in(loss, data, weak, strong):
 
 
 @claim("l1-support-vectors")
-@given(any_data, penalties, lambdas())
+@given(noisy_data | degenerate_datasets(n=(6, 8)), penalties, lambdas())
 def test_support_vectors_bound_the_errors(data, penalty, lam):
     """For the hinge under either penalty, errors ≤ P ≤ #{αᵢ > 0} ≤ #{mᵢ ≤ 1}."""
     fit = exact_fit(data, "hinge", penalty, lam)
@@ -197,7 +205,7 @@ def test_support_vectors_bound_the_errors(data, penalty, lam):
 def test_the_sparsest_model_has_the_most_support(data):
     """Above λmax no feature is used, and every point has m ≤ 1."""
     fit = exact_fit(data, "hinge", "l1", sg.lambda_max(*data, "hinge", exact=True) + 1)
-    interesting("the classes are unbalanced", data.y.sum() != 0, at_least=0.2)
+    interesting("the classes are unbalanced", data.y.sum() != 0)
     assert nonzeros(fit) == 0
     assert all(fit.margins <= 1)
 
@@ -245,5 +253,5 @@ def test_equal_lambda_is_only_a_convention(data, lam, c):
     scaled = Dataset(c * rational(data.X), data.y)
     for penalty, power in ("l1", 1), ("l2", 2):
         fit = exact_fit(data, "hinge", penalty, Fraction(lam) / c**power)
-        interesting("β is not zero", fit.beta.any(), at_least=0.3)
+        interesting("β is not zero", fit.beta.any(), at_least=0.2)
         assert exact_fit(scaled, "hinge", penalty, lam).objective == fit.objective

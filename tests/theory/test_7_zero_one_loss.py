@@ -52,15 +52,14 @@ def test_a_larger_family_never_errs_more(data):
 
 
 @claim("minimum-depends-on-family")
-@given(datasets(n=(6, 10), d=(1, 2)) | separable_datasets(d=(1, 3)))
-def test_no_errors_iff_the_hulls_are_disjoint(data):
+@given(datasets(n=(6, 10), d=(1, 2)), separable_datasets(d=(1, 3)))
+def test_no_errors_iff_the_hulls_are_disjoint(crowded, separable):
     """The affine minimum is 0 iff no point is a convex combination of both classes."""
-    same_point = np.vstack([(data.y[:, None] * data.X).T, data.y == 1, data.y == -1])
-    targets = [0] * data.X.shape[1] + [1, 1]
-    overlap = linprog(np.zeros(len(data.y)), A_eq=same_point, b_eq=targets).success
-    interesting("the hulls meet", overlap)
-    interesting("the hulls are disjoint", not overlap)
-    assert (sg.best_zero_one(*data).errors == 0) == (not overlap)
+    for X, y in crowded, separable:
+        same_point = np.vstack([(y[:, None] * X).T, y == 1, y == -1])
+        overlap = linprog(0 * y, A_eq=same_point, b_eq=[0] * X.shape[1] + [1, 1]).success
+        interesting("the hulls meet", overlap, at_least=0.2)
+        assert (sg.best_zero_one(X, y).errors == 0) == (not overlap)
 
 
 @claim("minimum-depends-on-family")
