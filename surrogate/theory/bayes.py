@@ -24,6 +24,7 @@ from surrogate.kernel.points import INF, to_float
 from surrogate.kernel.terms import ONE, ZERO, Term
 from surrogate.kernel.writing import is_implicit, show
 from surrogate.losses.loss import Loss, LossLike, as_loss, exact_number
+from surrogate.losses.tables import Table
 from surrogate.search.shapes import analyse
 from surrogate.theory.optima import hull, transform
 from surrogate.theory.optima.arguments import (
@@ -37,6 +38,7 @@ from surrogate.theory.optima.arguments import (
 )
 from surrogate.theory.optima.cases import Case, as_set, cases, piecewise, single
 from surrogate.theory.optima.families import HALF, risk_pencil
+from surrogate.theory.optima.links import link_cells
 from surrogate.theory.optima.pencil import Optimum
 from surrogate.theory.optima.regimes import places_of
 from surrogate.theory.optima.tidying import written_constant
@@ -173,6 +175,42 @@ def _minimizer_formula(loss: Loss, eta: Any) -> Any:
 
 
 _ENDS = ((ZERO, ZERO), (ONE, ONE))
+
+
+@lru_cache(maxsize=256)
+def probability_cases(loss: Loss) -> list[Case]:
+    return cases((cell, cell.term) for cell in link_cells(loss))
+
+
+@lru_cache(maxsize=256)
+def _link(loss: Loss) -> Table:
+    return Table(link_cells(loss), 0)
+
+
+def probability(loss: LossLike, score: Any) -> Any:
+    """The η for which a score a is the Bayes minimiser: φ′(−a)/(φ′(−a) + φ′(a)).
+
+    It is 1 for a score that is too high for every η, and 0 for one too low. Raises unless the
+    loss is proved to recover probabilities, which the hinge does not.
+
+    >>> probability("logistic", "log(3)"), probability("squared", [-0.5, 0, 7])
+    (3/4, array([0.25, 0.5 , 1.  ]))
+    >>> probability("exponential", sympy.Symbol("a"))
+    1/(1 + exp(-2*a))
+    """
+    loss = as_loss(loss)
+    with seeking(f"the link from the scores of {loss} to probabilities"):
+        if is_symbolic(score):
+            return piecewise(probability_cases(loss), score)
+        if is_exact(score):
+            a = as_term(score, "score")
+            return written_constant(locate(link_cells(loss), a).part(a, a).value)
+        link = _link(loss)
+    scores = as_floats(score, "score")
+    etas = np.empty(scores.size)
+    with np.errstate(all="ignore"):
+        link(scores.ravel(), etas)
+    return etas.reshape(scores.shape) if scores.ndim else float(etas[0])
 
 
 @lru_cache(maxsize=256)

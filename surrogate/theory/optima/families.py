@@ -25,7 +25,7 @@ def is_convex(loss: Loss) -> bool:
 
 @lru_cache(maxsize=256)
 def cells_of(loss: Loss) -> list[Cell]:
-    """The cells of φ, with a seam only where it jumps and a joint only where its formula changes."""
+    """The cells of φ, with seams only at jumps, and joints only where its formula changes."""
     cells = [loss.shape.cells[0]._replace(seam=False)]
     for joint, piece in zip(analyse(loss.expr).joints, loss.shape.cells[2::2], strict=True):
         if joint.continuous and _continues(cells[-1].term, piece.term, joint.point):

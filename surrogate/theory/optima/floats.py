@@ -28,6 +28,7 @@ Floats = NDArray[np.float64]
 BLOCK = 1 << 14
 EPSILON = sys.float_info.epsilon
 LARGEST = sys.float_info.max
+HUGE = LARGEST / 4
 _GRID = np.sinh(np.linspace(-6, 6, 1025))  # First guesses are read off the slopes at these points.
 
 
@@ -80,7 +81,9 @@ class Arc:
             done = sound & (np.abs(step) <= 2 * EPSILON * np.abs(a))
             done |= np.abs(error) <= 2 * EPSILON * np.maximum(np.abs(v), w * np.abs(a))
             done |= np.nextafter(lo, math.inf) >= hi
-            out[pending[done]] = np.where(sound, newton, a)[done]
+            found = np.where(sound, newton, a)
+            found[done & ~sound & (np.abs(pull) > s * HUGE) & (w > 0)] = math.nan  # φ′ overflowed
+            out[pending[done]] = found[done]
             keep = (~done).nonzero()[0]
             quick = (sound & (np.abs(step) < stride / 2) & (lo < newton) & (newton < hi))[keep]
             pending, s, v, lo, hi = pending[keep], s[keep], v[keep], lo[keep], hi[keep]

@@ -9,21 +9,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 from surrogate.kernel.budget import UndecidedError, allowance
-from surrogate.kernel.cells import Cell, by_sign, least
+from surrogate.kernel.cells import Cell, by_sign, first_dip, least, restrict
 from surrogate.kernel.charts import Chart, chart, steady
 from surrogate.kernel.functions import derivative, power, sign_at, substitute
 from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign, root_between
 from surrogate.kernel.prover import Prover
-from surrogate.kernel.terms import ONE, ZERO, Term
+from surrogate.kernel.terms import ONE, ZERO, Term, number
 from surrogate.search.guide import search
 from surrogate.theory.optima.inversion import quotient, solutions, stays_within, vanishes
 
 SECONDS_TO_SOLVE = 0.25
+_CLEARANCE = number(Fraction(1, 1000))
 
 
 class Part:
@@ -126,12 +128,37 @@ class Pencil:
         return result
 
     def optimum(self, t: Term) -> Optimum:
+        try:
+            sites = self.sites(t)
+        except UndecidedError:
+            if (core := self._core_optimum(t)) is None:
+                raise
+            return core
         best = Optimum(INF, [])
-        for site in self.sites(t):
+        for site in sites:
             order = compare(site.value, best.value)
             if order <= 0:
                 best = Optimum(site.value, [*best.sites, site] if order == 0 else [site])
         return best
+
+    def _core_optimum(self, t: Term) -> Optimum | None:
+        """F may turn infinitely often far out, and yet stay above a minimum that is near 0."""
+        if isinstance(self.parts[0].cell.lo, Term):
+            return None
+        cells = [part.cell._replace(term=part.at(t), source=part) for part in self.parts]
+        for reach in map(number, (8, 64)):
+            with suppress(UndecidedError):
+                near = [
+                    Part(c, c.source.base, c.source.rate) for c in restrict(cells, -reach, reach)
+                ]
+                best = Pencil(near, self.convex).optimum(t)
+                edge = reach - ONE
+                tails = [*restrict(cells, -INF, -edge), *restrict(cells, edge, INF)]
+                if isinstance(best.value, float):
+                    return None
+                if not first_dip(Prover(search), tails, best.value + _CLEARANCE):
+                    return best
+        return None
 
     def infimum(self, t: Term) -> Point:
         """The value alone, which can be found even if F turns infinitely often."""

@@ -115,18 +115,21 @@ class _Writer:
     def factored(self, term: Term) -> Any:
         tick()
         coefficient, exponent, powers = factor(term)
-        constant, factors = number(coefficient), [sympy.exp(self.expanded(exponent))]
+        constant, factors = number(coefficient), []
         for base, e in powers.items():
             if base.rational is not None:
                 constant *= power(base, e)
                 continue
+            for monomial, _ in base.ordered:  # 1/(1 + eᵐ), rather than e⁻ᵐ/(1 + e⁻ᵐ)
+                if exponent and not exponent + monomial.exponent * number(e):
+                    base, exponent = base * product({}, -monomial.exponent), ZERO
             scale = math.lcm(*(int(c.q) for c in base.parts.values()))
             scale = scale if scale < 1000 else 1
             if len(base.parts) > 1 and base != self._positive(base):
                 scale = -scale
             constant *= power(number(scale), -e)
             factors.append(self.grouped(base * scale, whole=False) ** sympy.Rational(e))
-        return exact(constant) * sympy.Mul(*factors)
+        return exact(constant) * sympy.Mul(sympy.exp(self.expanded(exponent)), *factors)
 
     def grouped(self, term: Term, whole: bool = True) -> Any:
         """As a sum, with the coefficient of each root, logarithm or exponential collected."""

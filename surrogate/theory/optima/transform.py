@@ -101,6 +101,7 @@ def _in_theta(found: Sequence[Regime]) -> list[Cell]:
     return cells
 
 
+@lru_cache(maxsize=256)
 def psi_cells(loss: Loss) -> list[Cell]:
     """ψ on [0, 1] in closed form. Where ψ̃ may not be convex, it is conjugated twice."""
     least = _in_theta(risk_regimes(loss))

@@ -1,0 +1,120 @@
+"""Entries for a sheet: definitions by cases where there are formulas, and tables where not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeGuard, TypeVar
+
+import sympy
+
+from surrogate.errors import SurrogateError
+from surrogate.formulas.symbols import m
+from surrogate.kernel.budget import UndecidedError, allowance
+from surrogate.theory.optima.cases import Case
+from surrogate.theory.optima.tidying import length, written_constant
+from surrogate.theory.sheet import Block, Definition, Math, Table, line, words
+
+SECONDS = 1.5
+"""Processor time for each closed form, and for each value in a table."""
+LONG, TOO_LONG = 60, 200
+"""A longer formula gets a table of values too, or only the table."""
+T = TypeVar("T")
+
+
+def attempt(find: Callable[[], T]) -> T | None:
+    try:
+        with allowance(SECONDS):
+            return find()
+    except UndecidedError:
+        return None
+
+
+def _longest(found: Sequence[Case]) -> int:
+    """The length of the longest formula."""
+    return max((length(c.formula) for c in found if isinstance(c.formula, sympy.Expr)), default=0)
+
+
+def is_readable(found: Sequence[Case] | None) -> TypeGuard[Sequence[Case]]:
+    return bool(found and _longest(found) <= TOO_LONG)
+
+
+def wants_values(found: Sequence[Case] | None) -> bool:
+    if not found or _longest(found) > LONG:
+        return True
+    return any(c.formula is None or c.formula.has(sympy.ConditionSet) for c in found)
+
+
+def solution(equation: Any, in_general: str) -> Math:
+    short = length(equation.lhs) <= LONG // 2
+    shown = line(equation.lhs, " = ", equation.rhs) if short else line(in_general)
+    return line(words("the "), "a", words(" with "), shown)
+
+
+def definition(
+    left: str | Math,
+    found: Sequence[Case],
+    variable: Any,
+    equation: str = "",
+    missing: Math | None = None,
+    braces: bool = False,
+) -> Definition:
+    """Cases in a variable. `missing` stands for a formula that has no closed form."""
+    rows = []
+    for case in found:
+        formula = None if case.formula is None else case.formula.xreplace({m: variable})
+        if formula is None:
+            shown = missing or words("no closed form")
+        elif isinstance(formula, sympy.ConditionSet):
+            shown = solution(formula.condition, equation)
+            if formula.base_set != sympy.S.Reals:
+                shown = line(shown, words(" in "), formula.base_set)
+        else:
+            alone = braces and not isinstance(formula, sympy.Set)
+            shown = line("{", formula, "}") if alone else line(formula)
+        ends = (_brief(written_constant(end)) for end in case[:2])
+        rows.append((shown, within(next(ends), next(ends), case.closed, variable)))
+    return Definition(line(left), rows)
+
+
+def _brief(number: Any) -> Any:
+    """A constant as a decimal if it is too long to read. A written constant evaluates rightly."""
+    return number if number.is_Rational or length(number) <= 24 else sympy.Float(float(number))
+
+
+def within(lo: Any, hi: Any, closed: tuple[bool, bool], variable: Any) -> Math | None:
+    """The condition that the variable lies between two ends, or None if it always does."""
+    start, stop = (" ≤ " if end else " < " for end in closed)
+    if lo is -sympy.oo:
+        return None if hi is sympy.oo else line(words("for "), variable, stop, hi)
+    if hi is sympy.oo:
+        return line(words("for "), variable, " ≥ " if closed[0] else " > ", lo)
+    test = (variable, " = ", lo) if lo == hi and all(closed) else (lo, start, variable, stop, hi)
+    return line(words("for "), *test)
+
+
+def table(
+    variable: str, heading: str | Math, points: Sequence[str], value: Callable[[Any], Any]
+) -> Iterator[Block]:
+    rows = [(line(variable), line(heading))]
+    for point in map(sympy.Rational, points):
+        try:
+            with allowance(SECONDS):
+                found = value(point)
+                alone = isinstance(found, sympy.FiniteSet) and len(found) == 1
+                shown = line(_decimal(found.args[0] if alone else found))
+        except UndecidedError:
+            shown = words("unknown")
+        except SurrogateError:  # The minimum is not attained.
+            shown = words("none")
+        rows.append((line(point), shown))
+    yield Table(rows)
+
+
+def _decimal(value: Any) -> Any:
+    if (
+        isinstance(value, sympy.Set)
+        or value.is_infinite
+        or (value.is_Rational and length(value) < 9)
+    ):
+        return value
+    return sympy.Float(float(value)) if not value.is_Float else value
