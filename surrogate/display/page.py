@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from surrogate.display.plots.curves import read_curves
-from surrogate.display.plots.losses import plot_losses, plot_psi, plot_subdifferential
+from surrogate.display.plots.losses import plot_losses, plot_psi, plot_subdifferential, psi_samples
 from surrogate.display.plots.picture import render
 from surrogate.display.plots.witnesses import plot_witness, shown_properties
 from surrogate.display.tables import heading, values
@@ -17,7 +17,7 @@ from surrogate.errors import SurrogateError
 from surrogate.theory.markup import table, title
 from surrogate.theory.report import Report
 
-SIZE = (4.4, 3.7)
+SIZE = (4.4, 3.3)
 """Small enough that the text of a plot can be read at the width of a phone."""
 MOST_TOGETHER = 8
 """More curves than this in one plot cannot be told apart."""
@@ -99,12 +99,17 @@ def _plots(reports: Sequence[Report]) -> Iterator[Plot]:
     yield _plot(
         partial(plot_subdifferential, reports), "The slopes, with an interval at a convex kink."
     )
-    caption = "The ψ-transform: ψ(excess 0/1 risk) ≤ excess φ-risk."
-    together = _plot(partial(plot_psi, reports), caption)
-    if together.source or len(reports) == 1:
-        yield together
-    else:  # One loss without a transform must not cost the others theirs.
-        yield from (_plot(partial(plot_psi, report), caption) for report in reports)
+    drawable = []
+    for report in reports:  # One loss without a transform must not cost the others theirs.
+        try:
+            for curve in read_curves([report]):
+                psi_samples(curve.loss)
+            drawable.append(report)
+        except SurrogateError as error:
+            yield Plot(None, f"No ψ-transform is drawn for {report.loss}. Cause: {error}")
+    if drawable:
+        caption = "The ψ-transform: the excess φ-risk is at least ψ of the excess 0/1 risk."
+        yield _plot(partial(plot_psi, drawable), caption)
 
 
 def _close_ups(report: Report, names: Sequence[str]) -> Iterator[Plot]:
@@ -118,5 +123,5 @@ def _plot(draw: Callable[..., Axes], caption: str) -> Plot:
     try:
         svg = render(lambda figure: draw(ax=figure.add_subplot()), ".svg", SIZE)
     except SurrogateError as error:
-        return Plot(None, f"Not drawn. {error}")
+        return Plot(None, f"A plot is not drawn. Cause: {error}")
     return Plot(f"data:image/svg+xml;base64,{b64encode(svg).decode()}", caption)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 # A badge sets both its colours, so that it can be read in a dark notebook too.
 STYLE = """<style>
 .surrogate .wide { overflow-x: auto; overflow-y: hidden; }
-.surrogate .formula { margin: .5em 0; padding: .2em 0; white-space: nowrap; }
+.surrogate .formula { margin: .5em 0; padding: .2em 0; }
+.surrogate .formula > * { margin-right: .4em; }
 .surrogate math { font-size: 1.2em; math-style: normal; }
 .surrogate mtd { text-align: left; text-align: -webkit-left; }
 .surrogate table { border-collapse: collapse; table-layout: auto; margin: .5em 0; }
@@ -33,7 +34,10 @@ STYLE = """<style>
 .surrogate .proved { color: #063a5e; background: #d6eaf8; }
 .surrogate .refuted { color: #7a2e00; background: #fde3d0; }
 .surrogate .unknown { color: #222; background: #fbf3a6; }
+@media (min-width: 60em) { .surrogate .reasons tbody th { min-width: 15.5em; } }
 @media (max-width: 40em) {
+  .surrogate .wide table { font-size: .8em; }
+  .surrogate math { font-size: 1.05em; }
   .surrogate .reasons thead, .surrogate .reasons td:empty { display: none; }
   .surrogate .reasons tbody tr { display: flex; flex-wrap: wrap; justify-content: space-between;
     padding: .4em 0; border-bottom: 1px solid #8884; }
@@ -48,6 +52,7 @@ ABOUT_ETA = ("calibrated", "recovers_probabilities")
 """The properties whose witnesses are probabilities. All others are margins."""
 
 _SAFE_NAME = re.compile(r"[^\W_]+(_[^\W_]+)?")
+_LOW_BRACKETS = re.compile(r"\\left\(((?:(?!\\left|\\frac|\\begin).)*?)\\right\)")
 
 
 def typeset(expr: Any, before: str = "") -> str:
@@ -56,7 +61,10 @@ def typeset(expr: Any, before: str = "") -> str:
     A SymPy symbol can have any name. One that LaTeX would interpret stays plain text.
     """
     if all(_SAFE_NAME.fullmatch(symbol.name) for symbol in expr.free_symbols):
-        return convert(before + latex(expr))
+        text, changes = latex(expr), 1
+        while changes:  # Chromium pads brackets that may stretch, even where they need not.
+            text, changes = _LOW_BRACKETS.subn(r"(\1)", text)
+        return convert(before + text)
     return f"{convert(before) if before else ''} <code>{escape(plain(expr))}</code>"
 
 
@@ -64,8 +72,8 @@ def formula(loss: Loss, label: str = "") -> str:
     """The formula as it was understood, with what is assumed of its parameters."""
     text = typeset(loss.expr, r"\varphi(m) = ")
     if loss.parameters:
-        text += f"&ensp;for&ensp;{typeset(loss.assumption)}"
-    name = f"<b>{escape(label)}</b>&emsp;" if label else ""
+        text += f" <span>for</span> {typeset(loss.assumption)}"
+    name = f"<b>{escape(label)}</b> " if label else ""
     return f'<div class="formula wide">{name}{text}</div>'
 
 
@@ -119,13 +127,16 @@ def _comparison(
 
 
 def _head(titles: Iterable[str]) -> str:
-    cells = "".join(f'<th scope="col">{escape(text)}</th>' for text in titles)
+    cells = "".join(f'<th scope="col">{_breakable(text)}</th>' for text in titles)
     return f"<thead><tr>{cells}</tr></thead>"
 
 
 def _row(name: str, cells: Iterable[str]) -> str:
-    breakable = escape(name).replace("_", "_<wbr>")
-    return f'<tr><th scope="row">{breakable}</th>{"".join(cells)}</tr>'
+    return f'<tr><th scope="row">{_breakable(name)}</th>{"".join(cells)}</tr>'
+
+
+def _breakable(name: str) -> str:
+    return escape(name).replace("_", "_<wbr>")
 
 
 def _badge(verdict: Verdict) -> str:

@@ -19,11 +19,11 @@ from surrogate.formulas.printing import pretty
 from surrogate.kernel.analysis import Joint
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.cells import Cell
-from surrogate.kernel.points import to_float
+from surrogate.kernel.points import compare, to_float
 from surrogate.kernel.splitting import split
 from surrogate.kernel.terms import number
 from surrogate.losses.loss import Loss, as_loss
-from surrogate.search.shapes import SECONDS_TO_EVALUATE, analyse, constant
+from surrogate.search.shapes import SECONDS_TO_EVALUATE, Point, analyse, constant
 from surrogate.theory.markup import title
 from surrogate.theory.report import Report
 
@@ -32,6 +32,7 @@ Span = tuple[float, float]
 
 LARGEST = 1e150
 """Nothing larger is drawn, so that Matplotlib's own arithmetic cannot overflow."""
+EVERYWHERE = (-LARGEST, LARGEST)
 SAMPLES = 600
 STRETCH = 25
 """How many times the range may grow to take in one more point."""
@@ -47,6 +48,10 @@ class Corner(NamedTuple):
     limits: Span
     slopes: Span
     jump: bool
+    convex: bool
+    """Whether it is a kink at which the slope rises, however slightly."""
+    point: Point
+    """Exactly where it is."""
 
 
 class Curve:
@@ -67,7 +72,7 @@ class Curve:
             return list(_corners(joints)), WINDOW
         return [], 0
 
-    def corners(self, span: Span = (-LARGEST, LARGEST)) -> list[Corner]:
+    def corners(self, span: Span = EVERYWHERE) -> list[Corner]:
         return [corner for corner in self._split[0] if span[0] <= corner.at <= span[1]]
 
     def is_known(self, span: Span) -> bool:
@@ -93,18 +98,19 @@ class Curve:
     @cached_property
     def _wells(self) -> list[float]:
         """Roughly, the few local minima nearest to 0, and the maxima between them."""
-        if not self.is_known((-LARGEST, LARGEST)):
+        if not self.is_known(EVERYWHERE):
             return []
         x = np.sinh(np.linspace(-7, 7, 281))
         with np.errstate(invalid="ignore"):
             rise = np.sign(np.diff(self.loss(x)))
-        return sorted(x[1:-1][rise[:-1] * rise[1:] < 0].tolist(), key=abs)[:3]
+        turns = np.flatnonzero(rise[:-1] * rise[1:] < 0)
+        return sorted((x[i + 1] for i in turns if not self.corners((x[i], x[i + 2]))), key=abs)[:3]
 
     @cached_property
     def _unit(self) -> float:
         """The scale of the margin: 1, unless on that scale the loss is a wall or a line."""
         level = max(abs(self.loss(0.0)), 1)
-        if not self.is_known((-LARGEST, LARGEST)) or level > LARGEST:
+        if not self.is_known(EVERYWHERE) or level > LARGEST:
             return 1
         for unit in 0.5 ** np.arange(41):
             if np.abs(self.loss([-unit, unit])).max() <= 30 * level:
@@ -115,14 +121,16 @@ class Curve:
             return float(unit)
         for unit in 2.0 ** np.arange(41):
             y = self.loss(unit * np.linspace(-2, 3, 21)).clip(-LARGEST, LARGEST)
-            if np.abs(y - np.linspace(y[0], y[-1], 21)).max() > 0.05 * np.ptp(y):
+            if np.abs(y - np.linspace(y[0], y[-1], 21)).max() > 0.08 * np.ptp(y):
                 return float(unit)
         return 1
 
     def landmarks(self, more: Iterable[float] = ()) -> list[float]:
         """The margins that the picture must show: all but those that would dwarf the rest."""
         found, reach = [0.0], 2 * self._unit
-        corners = self.corners((-WINDOW / 2, WINDOW / 2) if self._split[1] == WINDOW else _ALL)
+        corners = self.corners(
+            (-WINDOW / 2, WINDOW / 2) if self._split[1] == WINDOW else EVERYWHERE
+        )
         for x in sorted([*(corner.at for corner in corners), *self._wells, *more], key=abs):
             if abs(x) > STRETCH * reach:
                 break
@@ -132,11 +140,9 @@ class Curve:
 
     def span(self, landmarks: Sequence[float]) -> Span:
         lo, hi = min(landmarks), max(landmarks)
-        room = max((hi - lo) / 5, self._unit)
-        return min(lo - room, -2 * self._unit), max(hi + room, 3 * self._unit)
-
-
-_ALL = (-LARGEST, LARGEST)
+        unit = min(self._unit, 1) if hi - lo >= self._unit else self._unit
+        room = max((hi - lo) / 4, unit)
+        return min(lo - room, -2 * unit), max(hi + room, 3 * unit)
 
 
 def _corners(joints: Sequence[Joint]) -> Iterator[Corner]:
@@ -146,8 +152,12 @@ def _corners(joints: Sequence[Joint]) -> Iterator[Corner]:
 
     for joint in joints:
         if not joint.differentiable:
-            at, value = to_float(joint.point), to_float(joint.at.value)
-            yield Corner(at, value, pair(joint.limits), pair(joint.slopes), not joint.continuous)
+            point, value = Point(joint.point), to_float(joint.at.value)
+            limits, slopes = pair(joint.limits), pair(joint.slopes)
+            left, right = joint.slopes
+            rises = left is not None and right is not None and compare(left, right) < 0
+            jump = not joint.continuous
+            yield Corner(float(point), value, limits, slopes, jump, rises and not jump, point)
 
 
 def as_float(point: Any) -> float:

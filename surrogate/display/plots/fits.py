@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from surrogate.display.plots.style import (
     COLOURS,
     GREY,
+    OURS,
     PALE,
     dots,
     finish,
@@ -66,7 +67,8 @@ def plot_paths(
     if axes is None:
         from matplotlib import pyplot
 
-        _, axes = pyplot.subplots(1, 2, figsize=(9.6, 4.2), sharey=True, layout="constrained")
+        figure = pyplot.figure(figsize=(9.6, 4.2), layout="constrained", gid=OURS)
+        axes = figure.subplots(1, 2)
     left, right = axes
     betas = [np.array([fit.beta for fit in fits]) for fits in paths]
     largest = sorted(np.argsort(-np.abs(betas[0]).mean(axis=0), kind="stable")[:NAMED])
@@ -75,7 +77,8 @@ def plot_paths(
         strengths = np.array([fit.lam for fit in fits])
         ax.axhline(0, color=GREY, linewidth=0.6)
         for index, column in enumerate(largest):
-            look = stroke(index) | {"marker": "o" if len(fits) < 8 else "", "ms": 4, "zorder": 3}
+            look = stroke(index)
+            look.update(marker="o" if len(fits) < 8 else "", ms=4, zorder=3)
             ax.plot(strengths, beta[:, column], **look, label=names[column])
         if (rest := np.delete(beta, largest, axis=1)).size:
             lines = ax.plot(strengths, rest, color=PALE, linewidth=0.8)
@@ -86,8 +89,9 @@ def plot_paths(
         top.set_xticks(strengths[shown], np.count_nonzero(beta[shown], axis=1).astype(str))
         top.minorticks_off()
         top.set_xlabel("nonzero coefficients", fontsize="small")
-    finish(left, "λ", "coefficient").get_legend().remove()  # type: ignore[union-attr]
-    return left, finish(right, "λ", "")
+    for line in left.lines:  # One legend serves both.
+        line.set_label(None)
+    return finish(left, "λ", "coefficient"), finish(right, "λ", "coefficient")
 
 
 def plot_fit(X: Any, y: Any, fit: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -103,6 +107,8 @@ def plot_fit(X: Any, y: Any, fit: Any = None, *, ax: Axes | None = None) -> Axes
     >>> [line.get_xydata().tolist() for line in ax.lines if line.get_label() == "support vector"]
     [[[0.0, 0.0], [2.0, 2.0]]]
     """
+    if isinstance(X, Classifier):
+        raise SurrogateError("X is a fit, but the fit comes last; call plot_fit(X, y, fit).")
     features = read_features(X)
     rows, d = features.shape
     if d > 2:
@@ -115,7 +121,7 @@ def plot_fit(X: Any, y: Any, fit: Any = None, *, ax: Axes | None = None) -> Axes
     ax = new_axes(ax)
     size = 7 if rows <= FEW else 4.5 if rows <= 1000 else 2
     for sign, label, colour in zip((-1, 1), classes, COLOURS[1::-1], strict=True):
-        look = dots(colour, "o" if sign > 0 else "s", size, filled=sign > 0)
+        look = dots(colour, "o" if sign > 0 else "s", size, mfc=colour if sign > 0 else "white")
         if (chosen := points[signs == sign]).size:
             ax.plot(*chosen.T, **look, label=literal(f"y = {label}"), rasterized=rows > 5000)
     if rows <= FEW:
@@ -125,9 +131,9 @@ def plot_fit(X: Any, y: Any, fit: Any = None, *, ax: Axes | None = None) -> Axes
         scores = model.decision_function(X)
         _draw_model(ax, model, box)
         if isinstance(fit, Fit) and _was_fitted_to(fit, signs * scores.astype(float)):
-            _ring(ax, points[fit.support], size, everyone=len(fit.support) == rows > FEW)
+            _ring(ax, points[fit.support], size, everyone=len(fit.support) == rows > 12)
         if (wrong := points[signs.astype(int) * scores <= 0]).size:
-            look = dots("black", "x", size + 2) | {"zorder": 4, "mew": size / 7}
+            look = dots("black", "x", size + 2, zorder=4, mew=size / 7)
             ax.plot(*wrong.T, **look, label="mistake", rasterized=rows > 5000)
     ax.set(xlim=box[:, 0], ylim=box[:, 1])
     width, height = np.ptp(box, axis=0)
@@ -227,7 +233,7 @@ def _ring(ax: Axes, points: Array, size: float, everyone: bool) -> None:
     if everyone:
         ax.set_title("Every row is a support vector", loc="right", fontsize="small", color=GREY)
     elif points.size:
-        look = dots(GREY, "o", 2.2 * size) | {"mfc": "none", "mew": size / 7}
+        look = dots(GREY, "o", 2.2 * size, mfc="none", mew=size / 7)
         ax.plot(*points.T, **look, label="support vector", rasterized=len(points) > 5000)
 
 
@@ -237,5 +243,5 @@ def _count_repeats(ax: Axes, points: Array, signs: Array) -> None:
     for spot in dict.fromkeys(spot for spot, _ in counts):
         plus, minus = counts[spot, 1], counts[spot, -1]
         if plus + minus > 1:
-            text = f"{plus} ● {minus} □" if plus and minus else f"×{plus + minus}"
+            text = f"{plus} ● {minus} □" if plus and minus else f"{plus + minus} rows"
             ax.annotate(text, spot, (8, 7), textcoords="offset points", fontsize="small")

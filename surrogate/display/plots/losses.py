@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from surrogate.display.plots import witnesses as evidence
-from surrogate.display.plots.curves import LARGEST, Curve, Floats, Span, heights, read_curves
+from surrogate.display.plots.curves import (
+    EVERYWHERE,
+    LARGEST,
+    Curve,
+    Floats,
+    Span,
+    heights,
+    read_curves,
+)
+from surrogate.display.plots.strokes import Keys, clipped, draw_curve, mark_corners
 from surrogate.display.plots.style import GREY, PALE, dots, finish, new_axes, stroke
-from surrogate.display.plots.witnesses import Witness, clipped
+from surrogate.display.plots.witnesses import Witness
 from surrogate.errors import SurrogateError
 from surrogate.losses.loss import Loss, as_loss
 
@@ -58,18 +68,11 @@ def draw_losses(
     (step,) = read_curves([as_loss("zero_one")])
     ax.plot(*step.sample(span).T, color=PALE, lw=5, solid_capstyle="butt", label="0/1 loss")
     ax.plot([0, 0], [0, 1], color=PALE, linewidth=0.8)
-    keys: dict[str, dict[str, Any]] = {}
+    keys: Keys = {}
     outside = []
     for index, (curve, rows) in enumerate(zip(curves, samples, strict=True)):
-        colour = _draw(ax, curve, rows, index, span, height)
-        for corner in curve.corners(span):
-            if corner.jump:
-                ends = clipped(np.array(corner.limits), height)
-                ax.plot([corner.at] * 2, ends, **dots(colour, filled=False), gid="limits")
-            look = dots(colour) if corner.jump else dots(colour, "D", 5)
-            name = "jump" if corner.jump else "kink"
-            ax.plot(corner.at, corner.value, **look | {"zorder": 4}, gid=name)
-            keys["value at a jump" if corner.jump else name] = look
+        colour = draw_curve(ax, curve, rows, index, height)
+        keys |= mark_corners(ax, curve, colour, span, height)
         outside += _corners_outside(curve, span)
         for witness in found[index]:
             label = witness.kind.label
@@ -107,17 +110,16 @@ def plot_subdifferential(*losses: Any, ax: Axes | None = None, span: Span | None
 
     ax = new_axes(ax)
     ax.axhline(0, color=PALE, linewidth=0.8)
-    keys: dict[str, dict[str, Any]] = {}
+    keys: Keys = {}
     for index, (curve, rows) in enumerate(zip(curves, samples, strict=True)):
-        colour = _draw(ax, curve, rows, index, span, height)
+        colour = draw_curve(ax, curve, rows, index, height)
         for corner in curve.corners(span):
             x, ends = [corner.at] * 2, clipped(np.array(corner.slopes), height)
-            left, right = corner.slopes
-            if corner.jump or not left <= right or left == np.inf or right == -np.inf:
-                keys["no subgradient"] = dots(colour, filled=False)
-                ax.plot(x, ends, **dots(colour, filled=False), gid="empty")
+            if not corner.convex:
+                keys["no subgradient"] = dots(colour, mfc="white")
+                ax.plot(x, ends, **dots(colour, mfc="white"), gid="empty")
             else:
-                keys["every slope between"] = dots(colour, size=5) | {"ls": "-"}
+                keys["every slope between"] = dots(colour, size=5, ls="-")
                 ax.plot(x, ends, **stroke(index), marker="o", ms=5, gid="interval")
     _close(ax, span, height, keys, [x for c in curves for x in _corners_outside(c, span)])
     return finish(ax, "margin m", "subdifferential ∂φ(m)")
@@ -132,7 +134,7 @@ def plot_psi(*losses: Any, ax: Axes | None = None) -> Axes:
     True
     """
     curves = read_curves(losses)
-    samples = [_psi_samples(curve.loss) for curve in curves]
+    samples = [psi_samples(curve.loss) for curve in curves]
     ax = new_axes(ax)
     for index, (curve, (rows, smooth)) in enumerate(zip(curves, samples, strict=True)):
         ax.plot(*rows.T, **stroke(index), marker="" if smooth else ".", label=curve.label)
@@ -141,7 +143,8 @@ def plot_psi(*losses: Any, ax: Axes | None = None) -> Axes:
     return finish(ax, "excess 0/1 risk θ", "least excess φ-risk ψ(θ)")
 
 
-def _psi_samples(loss: Loss) -> tuple[Floats, bool]:
+@lru_cache(maxsize=64)
+def psi_samples(loss: Loss) -> tuple[Floats, bool]:
     """Rows of (θ, ψ), and whether time allowed enough of them.
 
     ψ is convex, so a stretch whose midpoint is near its chord is near it throughout.
@@ -181,33 +184,24 @@ def _common_span(curves: Sequence[Curve], marks: Sequence[Sequence[float]]) -> S
     return min(lo for lo, _ in spans), max(hi for _, hi in spans)
 
 
-def _draw(ax: Axes, curve: Curve, rows: Floats, index: int, span: Span, height: Span) -> str:
-    """Draw the samples, unjoined if a jump might lie between them, and return their colour."""
-    look = stroke(index)
-    if not curve.is_known(span):
-        look |= {"linestyle": "", "marker": ".x+"[index % 3], "markersize": 2.5}
-    ax.plot(rows[:, 0], clipped(rows[:, 1], height), **look, label=curve.label)
-    return str(look["color"])
-
-
 def _short(x: float) -> str:
     return f"{x:.4g}".replace("e+0", "e").replace("e+", "e").replace("-", "−")
 
 
 def _corners_outside(curve: Curve, span: Span) -> list[str]:
+    if not curve.is_known(EVERYWHERE):
+        return []
     far = [corner for corner in curve.corners() if not span[0] <= corner.at <= span[1]]
     return [f"{'jump' if corner.jump else 'kink'} at {_short(corner.at)}" for corner in far]
 
 
-def _close(
-    ax: Axes, span: Span, height: Span, keys: dict[str, dict[str, Any]], outside: list[str]
-) -> None:
+def _close(ax: Axes, span: Span, height: Span, keys: Keys, outside: list[str]) -> None:
     """Set the ranges, explain the markers, and name what lies beyond the picture."""
     ax.set(xlim=span, ylim=height)
     ax.ticklabel_format(scilimits=(-3, 5), useMathText=True)
     for label, look in keys.items():
-        face = GREY if look["mfc"] == look["color"] else look["mfc"]
-        ax.plot([], [], **look | {"color": GREY, "mfc": face}, label=label)
+        look["color"] = GREY
+        ax.plot([], [], **look, label=label)
     if outside := list(dict.fromkeys(outside)):
         lines = outside[:2] + [f"and {len(outside) - 2} more"] * (len(outside) > 2)
         ax.set_title("Out of view: " + ",\n".join(lines), loc="right", fontsize="small", color=GREY)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from surrogate.display.plots.curves import Curve, read_curves
 from surrogate.display.plots.losses import draw_losses
-from surrogate.display.plots.style import SIZE
+from surrogate.display.plots.style import OURS, SIZE
 from surrogate.display.plots.witnesses import Witness, close_up, witnesses
 from surrogate.errors import SurrogateError
 from surrogate.theory.report import Report
@@ -41,7 +41,7 @@ def render(
     """A file of whatever `draw` puts on a new figure."""
     name, file = picture_format(suffix), BytesIO()
     with style.context(["default", {"svg.hashsalt": "surrogate", "pdf.fonttype": 42}]):
-        figure = Figure(size, layout="constrained")
+        figure = Figure(size, layout="constrained", gid=OURS)
         draw(figure)
         figure.savefig(file, format=name, dpi=150, metadata=FORMATS[name])
     return file.getvalue()
@@ -63,14 +63,14 @@ def _draw(figure: Figure, curves: Sequence[Curve]) -> None:
     draw_losses(main, curves, found)
     unclear = _unclear(main, found)[:MOST_CLOSE_UPS]
     rows = (len(unclear) + 1) // 2
-    heights = [SIZE[1]] + [3.0] * rows
+    heights = [SIZE[1]] + [2.2] * rows
     grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     main.set_subplotspec(grid[0, :])
     for place, (index, witness) in enumerate(unclear):
         last_alone = place == len(unclear) - 1 and place % 2 == 0
         cell = grid[1 + place // 2, slice(None) if last_alone else place % 2]
-        close_up(figure.add_subplot(cell), curves[index], witness, index)
-    figure.set_figheight(sum(heights))
+        close_up(figure.add_subplot(cell), Curve(witness.loss, label=""), witness, index)
+    figure.set_figheight(figure.get_figheight() + 2.6 * rows)
 
 
 def _unclear(ax: Axes, found: Sequence[Sequence[Witness]]) -> list[tuple[int, Witness]]:

@@ -1,8 +1,10 @@
 """What all the plots share. Colour never carries a meaning alone: dashes or markers repeat it."""
 
+import math
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's colours for colour-blind readers, less the yellow, which is faint on white."""
@@ -11,6 +13,8 @@ WIDTHS = (2, 3, 2.4, 1.3, 2.4, 2)
 """Where two losses coincide, the one underneath still shows."""
 GREY, PALE = "#555555", "#c4c4c4"
 SIZE = (6.4, 4.2)
+OURS = "surrogate"
+"""The id of a figure that we made, and so may resize."""
 
 
 def stroke(index: int) -> dict[str, Any]:
@@ -20,10 +24,9 @@ def stroke(index: int) -> dict[str, Any]:
     return {"color": colour, "linestyle": (0, dashes) if dashes else "-", "linewidth": width}
 
 
-def dots(colour: str, marker: str = "o", size: float = 6, filled: bool = True) -> dict[str, Any]:
+def dots(colour: str, marker: str = "o", size: float = 6, **more: Any) -> dict[str, Any]:
     """The look of points that no line joins."""
-    face = colour if filled else "white"
-    return {"color": colour, "marker": marker, "ms": size, "mfc": face, "ls": "", "zorder": 3}
+    return {"color": colour, "marker": marker, "ms": size, "ls": "", "zorder": 3} | more
 
 
 def literal(text: object) -> str:
@@ -36,7 +39,7 @@ def new_axes(ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot  # Choosing a backend is slow, and files do not need one.
 
-        _, ax = pyplot.subplots(figsize=SIZE, layout="constrained")
+        _, ax = pyplot.subplots(figsize=SIZE, layout="constrained", gid=OURS)
     return ax
 
 
@@ -51,13 +54,11 @@ def finish(ax: Axes, xlabel: str, ylabel: str, below: bool = False) -> Axes:
     longest = max(map(len, entries))
     inches = ax.bbox.width / ax.figure.dpi
     place: dict[str, Any] = {"loc": "best", "edgecolor": "none", "framealpha": 0.85}
-    if below or longest > 5 * inches or len(entries) > 1.7 * inches:
-        place = {
-            "loc": "upper center",
-            "bbox_to_anchor": (0.5, 0),
-            "borderaxespad": 4.5,
-            "ncols": max(int(15 * inches / (longest + 8)), 1),
-            "frameon": False,
-        }
+    if below or longest > 6 * inches or len(entries) > 2 * inches:
+        columns = max(int(16 * inches / (longest + 7)), 1)
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5}
+        place |= {"ncols": columns, "frameon": False}
+        if isinstance(figure := ax.figure, Figure) and figure.get_gid() == OURS:
+            figure.set_figheight(figure.get_figheight() + 0.18 * math.ceil(len(entries) / columns))
     ax.legend(entries.values(), entries, fontsize="small", handlelength=3, **place)
     return ax

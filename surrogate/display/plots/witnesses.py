@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +20,8 @@ from surrogate.display.plots.curves import (
     heights,
     read_curves,
 )
-from surrogate.display.plots.style import GREY, dots, finish, literal, new_axes, stroke
+from surrogate.display.plots.strokes import draw_curve, mark_corners, widened
+from surrogate.display.plots.style import GREY, dots, finish, literal, new_axes
 from surrogate.errors import SurrogateError
 from surrogate.formulas.printing import pretty
 from surrogate.kernel.balls import ball
@@ -39,11 +42,13 @@ class Kind(NamedTuple):
 KINDS = {
     "convex": Kind("not convex", "s", "chord"),
     "nonincreasing": Kind("rises", "^", "first value"),
-    "nonnegative": Kind("negative", "p", "zero"),
-    "upper_bounds_zero_one": Kind("below 0/1", "v", "0/1 loss"),
+    "nonnegative": Kind("negative", "p", "bound"),
+    "upper_bounds_zero_one": Kind("below 0/1", "v", "bound"),
 }
 VISIBLE = 0.02
 """The least gap that the eye can see, as a fraction of the picture's height."""
+FINE = 1e-3
+"""A range smaller than this, beside its own position, would need ticks with too many digits."""
 BITS = 512
 
 
@@ -62,6 +67,7 @@ class Witness:
             self.gaps = np.array(
                 [float(y - self._line(x)) for x, y in zip(self._x, self._y, strict=True)]
             )
+        self.gap = float(np.abs(self.gaps).max())
 
     def _line(self, x: arb) -> arb:
         (first, *_), (start, *_) = self._x, self._y
@@ -76,21 +82,23 @@ class Witness:
         with allowance(SECONDS_TO_EVALUATE), ctx.workprec(BITS):
             return np.array([float(self._line(arb(each))) for each in x.tolist()])
 
-    def excess(self, offsets: Floats) -> Floats:
-        """φ minus the line, at offsets from the first point, however many digits cancel."""
-        with allowance(4 * SECONDS_TO_EVALUATE), ctx.workprec(BITS):
+    def margins(self, offsets: Floats) -> list[Fraction]:
+        """The first point plus each offset, which floats may be too coarse to tell apart."""
+        with allowance(SECONDS_TO_EVALUATE), ctx.workprec(BITS):
             mantissa, exponent = self._x[0].mid().man_exp()
-            origin = int(mantissa) * Fraction(2) ** int(exponent)
-            found = []
-            for offset in offsets.tolist():
-                x = origin + Fraction(offset)
-                value = self.loss.shape.enclose(x, bits=BITS // 2)
-                found.append(float(value - self._line(ball(number(x), BITS))))
-        return np.array(found)
+        origin = int(mantissa) * Fraction(2) ** int(exponent)
+        return [origin + Fraction(offset) for offset in offsets.tolist()]
+
+    def excess(self, offsets: Floats) -> Floats:
+        """φ minus the line at those margins, however many digits cancel."""
+        with allowance(SECONDS_TO_EVALUATE), ctx.workprec(BITS):
+            value = partial(self.loss.shape.enclose, bits=BITS // 2)
+            gaps = [value(x) - self._line(ball(number(x), BITS)) for x in self.margins(offsets)]
+            return np.array([float(gap) for gap in gaps])
 
     @property
     def offsets(self) -> Floats:
-        """The distance of each point from the first, which floats may be too coarse to show."""
+        """The distance of each point from the first."""
         with allowance(SECONDS_TO_EVALUATE), ctx.workprec(BITS):
             return np.array([float(x - self._x[0]) for x in self._x])
 
@@ -100,12 +108,12 @@ class Witness:
     def is_clear(self, span: Span, height: Span) -> bool:
         """Whether a picture with these ranges shows what is wrong."""
         apart = np.diff(self.x).min(initial=np.inf) > VISIBLE / 2 * (span[1] - span[0])
-        tall = np.abs(self.gaps).max() > VISIBLE * (height[1] - height[0])
+        tall = self.gap > VISIBLE * (height[1] - height[0])
         return bool(self.is_within(span, height) and apart and tall)
 
     def look(self, colour: str) -> dict[str, Any]:
         """A frame around the point, through which a kink or the end of a jump still shows."""
-        return dots(colour, self.kind.marker, 10) | {"mfc": "none", "mew": 1.3}
+        return dots(colour, self.kind.marker, 10, mfc="none", mew=1.3)
 
     def mark(self, ax: Axes, colour: str) -> None:
         ax.plot(self.x, self.y, **self.look(colour), gid=self.name)
@@ -135,7 +143,7 @@ def plot_witness(loss: LossLike | Report, name: str, *, ax: Axes | None = None) 
     to see is magnified, by drawing φ minus the line that it crosses.
 
     >>> from matplotlib.figure import Figure
-    >>> plot_witness("ramp", "convex", ax=Figure().subplots()).get_title()
+    >>> plot_witness("ramp", "convex", ax=Figure().subplots()).get_title("right")
     'not convex: m = −1, 0, 1'
     """
     if name not in KINDS:
@@ -156,67 +164,86 @@ def close_up(ax: Axes, curve: Curve, witness: Witness, index: int = 0) -> Axes:
     """Draw one witness on the scale of its own points."""
     points = ", ".join(map(pretty, witness.points))
     where = f": m = {points}" if len(points) < 30 else ""
-    ax.set_title(literal(witness.kind.label + where), fontsize="medium")
-    gap, offsets = np.abs(witness.gaps).max(), witness.offsets
-    if not (np.abs([*witness.x, *witness.y]).max() <= LARGEST and gap >= 1 / LARGEST):
+    ax.set_title(literal(witness.kind.label + where), loc="right", fontsize="medium")
+    if not (np.abs([*witness.x, *witness.y]).max() <= LARGEST and witness.gap >= 1 / LARGEST):
         ax.text(0.5, 0.5, "Its values are beyond floating point.", ha="center")
         ax.set_axis_off()
         return ax
-    look, x, y = stroke(index), witness.x, witness.y
-    room = offsets[-1] / 3 or max(abs(x[0]) / 2, 1)
-    span = (x[0] - room, x[-1] + room)
-    labels = "margin m", "φ(m)"
-    try:
-        magnify = gap < 5 * VISIBLE * np.abs(y - witness.line(x) + np.ptp(y)).max()
-        magnify |= gap < VISIBLE * np.abs(y).max() or room < 1e-4 * abs(x[0])
-        if magnify:
-            rows = _magnified(curve, witness, room)
-    except UndecidedError:
-        magnify = False
-    if magnify:
-        x, y, line = offsets, witness.gaps, np.zeros(2)
-        span = rows[0, 0], rows[-1, 0]
-        labels = _shifted(witness), f"φ(m) − {witness.kind.reference}"
-        height = heights(rows[:, 1], y)
-    else:
-        rows, line = curve.sample(span, near=x.tolist()), witness.line(np.array(span))
-        level = witness.line(x[:1])[0]
-        height = tuple(level + np.array(heights(rows[:, 1] - level, y - level)))
-    ax.plot(rows[:, 0], clipped(rows[:, 1], height), **look, label=curve.label)
-    ax.plot(span, line, color=GREY, linewidth=0.9, label=witness.kind.reference)
-    ax.plot(x, y, **witness.look(look["color"]), gid=witness.name)
-    ax.set(xlim=span, ylim=height)
+    room = _room(witness)
+    view = plain = _plain(curve, witness, room)
+    if view.hides_the_gap:
+        with suppress(UndecidedError):
+            view = _magnified(curve, witness, room)
+    span = widened((view.rows[0, 0], view.rows[-1, 0]))
+    colour = draw_curve(ax, curve, view.rows, index, view.height)
+    if view is plain:
+        mark_corners(ax, curve, colour, span, view.height)
+    ax.plot(span, view.line, color=GREY, linewidth=0.9, label=witness.kind.reference)
+    ax.plot(*view.points, **witness.look(colour), gid=witness.name)
+    ax.set(xlim=span, ylim=widened(view.height))
     ax.ticklabel_format(scilimits=(-3, 4), useMathText=True)
+    ax.set_xlabel("", loc="center" if view is plain else "left")  # clear of the ticks' scale
     ax.locator_params(nbins=5)
-    return finish(ax, *labels, below=True)
+    return finish(ax, *view.labels)
 
 
-def _magnified(curve: Curve, witness: Witness, room: float) -> Floats:
-    """Rows of (offset, excess). Around a lone point, the range closes in until the dip shows."""
-    gap, offsets = np.abs(witness.gaps).max(), witness.offsets
-    for _ in range(80 if len(offsets) == 1 else 0):
-        if np.abs(witness.excess(np.array([-room, room]))).min() < 4 * gap:
-            break
-        room /= 2
+class _View(NamedTuple):
+    rows: Floats
+    points: tuple[Floats, Floats]
+    line: Floats
+    height: Span
+    labels: tuple[str, str]
+    hides_the_gap: bool = False
+
+
+def _room(witness: Witness) -> float:
+    """How far to look past the points. Around a lone one, close in until its dip has a width."""
+    if len(witness.x) > 1:
+        return float(witness.offsets[-1] / 4)
+    room = max(abs(float(witness.x[0])) / 2, 1)
+    with suppress(UndecidedError):
+        for _ in range(80):
+            if np.abs(witness.excess(np.array([-room, room]))).min() < 4 * witness.gap:
+                break
+            room /= 2
+    return room
+
+
+def _plain(curve: Curve, witness: Witness, room: float) -> _View:
+    x, y = witness.x, witness.y
+    span = widened((x[0] - room, x[-1] + room))
+    rows, level = curve.sample(span, near=x.tolist()), witness.line(x[:1])[0]
+    low, high = heights(rows[:, 1] - level, y - level)
+    hidden = witness.gap < max(2 * VISIBLE * (high - low), FINE * abs(level))
+    return _View(
+        rows,
+        (x, y),
+        witness.line(np.array(span)),
+        (level + low, level + high),
+        ("margin m", "φ(m)"),
+        bool(hidden or room < FINE * abs(x[0])),
+    )
+
+
+def _magnified(curve: Curve, witness: Witness, room: float) -> _View:
+    """φ minus the line. Where the margins differ only in late digits, they are shifted too."""
+    offsets, first, origin = witness.offsets, witness.points[0], witness.x[0]
     x = np.union1d(np.linspace(-room, offsets[-1] + room, 161), offsets)
-    rows = np.column_stack([x, witness.excess(x)])
-    jumps = [corner.at - witness.x[0] for corner in curve.corners() if corner.jump]
-    breaks = [np.searchsorted(x, at, side) for at in jumps if x[0] < at < x[-1] for side in _SIDES]
-    return np.insert(rows, np.array(breaks, dtype=int), np.nan, axis=0)
-
-
-_SIDES: Any = ("left", "right")
-
-
-def _shifted(witness: Witness) -> str:
-    first, start = witness.points[0], witness.x[0]
-    if start == 0:
-        return "margin m"
-    size = pretty(-first if start < 0 else first)
-    return f"m {'+' if start < 0 else '−'} {f'({size})' if first.is_Add else size}"
-
-
-def clipped(values: Floats, height: Span) -> Floats:
-    """Values far off the picture, even infinite ones, brought to where they can be drawn."""
-    reach = 1000 * (height[1] - height[0])
-    return values.clip(height[0] - reach, height[1] + reach)
+    y = witness.excess(x)
+    margins = witness.margins(x)
+    jumps = [c.point for c in curve.corners(widened((origin + x[0], origin + x[-1]))) if c.jump]
+    sides = [sum(jump.compare(margin) for jump in jumps) for margin in margins]
+    breaks = np.flatnonzero(np.diff(sides)) + 1
+    label = "margin m"
+    if room < FINE * abs(origin):
+        size = pretty(-first if origin < 0 else first)
+        brief = len(size) < 16 and not first.is_Add
+        label = f"m {'+' if origin < 0 else '−'} {size}" if brief else "m − first point"
+        origin = 0
+    return _View(
+        np.insert(np.column_stack([origin + x, y]), breaks, np.nan, axis=0),
+        (origin + offsets, witness.gaps),
+        np.zeros(2),
+        heights(y, witness.gaps),
+        (label, f"φ(m) − {witness.kind.reference}"),
+    )
