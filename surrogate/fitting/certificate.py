@@ -79,7 +79,9 @@ def certify(problem: Problem, solution: Solution, centre: Array) -> Certificate:
         if problem.has_l1 or problem.has_l2:
             bound = _penalised(problem, np.abs(v[1:]) + doubt[1:], lines, floor)
         else:
-            allowed = 8 * noise * (mass[1:] + np.abs(centre) * total)
+            allowed = (
+                8 * noise * total * (np.maximum(A.max(axis=0), -A.min(axis=0))[1:] + np.abs(centre))
+            )
             feasible = share <= 8 * noise and (np.abs(v[1:]) <= allowed).all()
             bound = lines - float((np.abs(v) + doubt).dot(size)) if feasible else floor
         lower = bound if bound > floor else floor

@@ -19,8 +19,6 @@ from surrogate.fitting.linear import factorise
 from surrogate.fitting.polish import Pattern, polish
 from surrogate.fitting.problem import Guess, Problem, Solution, equilibrate, largest
 
-K = [0.5, 1, 2, 2]
-
 
 def interior(problem: Problem, guess: Guess | None = None, *, careful: bool) -> Iterator[Solution]:
     """Yield a solution whenever one can be polished from the iterate, and the late iterates too."""
@@ -28,24 +26,26 @@ def interior(problem: Problem, guess: Guess | None = None, *, careful: bool) -> 
     theta, doubt = guess or (np.zeros(len(scale)), problem.curve.reach)
     state = _Iterate(problem, Guess(theta / scale, doubt), careful)
     floor, size = problem.curve.floor * problem.weight.sum(), np.inf
-    previous, stalls = None, 0
-    for step in range(300 if careful else 60):
+    previous, stalls, spline = None, 0, isinstance(problem.curve, Spline)
+    for step in range(400 if careful else 80):
         state.linearise()
-        length = state.advance()
+        state.advance()
         if step < 1:
             continue
         theta, alpha, pattern = state.theta, state.price[: state.n], state.pattern()
-        late = state.barrier * state.slacks < 1e-7 * size
+        late = state.barrier * state.slacks < 1e-5 * size
         if late:  # The objective only falls, so an old value of it is a safe screen.
             size = problem.weight.dot(problem.curve.value(problem.A.dot(theta))) - floor
             size += problem.penalty(theta) + problem.tiny
         gap = state.barrier * state.slacks / size
-        if gap < 1e-7 or _is_promising(problem, pattern, previous):
-            polished = polish(problem, pattern, theta, alpha, rounds=K[3] if problem.has_l2 else 1)
+        if gap < (1e-7 if spline else 1e-5) or (
+            spline and _is_promising(problem, pattern, previous)
+        ):
+            polished = polish(problem, pattern, theta, alpha, rounds=3 if problem.has_l2 else 1)
             if polished.settled:
                 yield polished._replace(theta=polished.theta * scale)
         previous = pattern
-        stalls = stalls + 1 if length < 1e-3 or gap < 1e-15 else 0
+        stalls = stalls + 1 if state.length < 1e-4 or gap < 1e-15 else 0
         finished = stalls > 3 or not 1e-250 < state.barrier < 1e100
         if gap < 1e-10 or finished:
             kept = (pattern.signs != 0) | (problem.l1 == 0)
@@ -67,7 +67,7 @@ def _is_promising(problem: Problem, pattern: Pattern, previous: Pattern | None) 
     spare = unknowns - np.count_nonzero(pattern.places & 1)
     if problem.curve.polygonal and not problem.has_l2:
         return bool(not changes or not spare)
-    return bool(not changes or (changes <= K[2] and spare >= 0))
+    return bool(not changes or (changes <= 3 and spare >= 0))
 
 
 class _Step(NamedTuple):
@@ -105,8 +105,9 @@ class _Iterate:
         self.at_origin = self._measure(np.zeros(self.parts)) if isinstance(curve, Spline) else None
 
         self.theta, self.price = guess.theta, np.zeros(n + d)
-        self.barrier = guess.doubt * K[0]
-        slack = self._starting_slacks(guess.doubt * K[1])
+        self.length = 1.0
+        self.barrier = 0.7 * guess.doubt
+        slack = self._starting_slacks(0.25 * guess.doubt)
         self.pairs = np.concatenate((slack, self.barrier / slack))
 
     def _starting_slacks(self, doubt: float) -> Array:
@@ -153,8 +154,10 @@ class _Iterate:
         self.force = -self.first - self.side * price.take(self.owner)
         self.shortfall = self.base + np.bincount(self.owner, self.side * parts)
         self.shortfall[:n] -= problem.A.dot(theta)
-        self.imbalance = price[:n].dot(problem.A) - problem.l2 * theta
         columns = problem.l2
+        if not self.d and not problem.has_l2:  # Without a ridge, the barrier pushes θ to infinity.
+            columns = columns + 0.01 * self.barrier / problem.curve.reach**2
+        self.imbalance = price[:n].dot(problem.A) - columns * theta
         if self.d:
             self.shortfall[n:] -= theta[1:]
             self.imbalance[1:] += price[n:]
@@ -187,30 +190,33 @@ class _Iterate:
         loss = self.pairs[slacks:] + self.ratio * move
         return _Step(theta, price, np.concatenate((move, -loss if aim is None else push - loss)))
 
-    def advance(self) -> float:
-        """Take one step of Mehrotra's predictor-corrector method, and return its length."""
+    def advance(self) -> None:
+        """Take one step of Mehrotra's predictor-corrector method."""
         pairs, slacks = self.pairs, self.slacks
         affine = self._direction(None).pairs
         self.trend = affine / pairs
         reach = 1 / max(largest(-self.trend), 1.0)
         aim = -affine[:slacks] * affine[slacks:]
         bent = float(affine[:slacks].dot(affine[slacks:])) / slacks / self.barrier
-        share = (1 - reach + reach * reach * bent) ** 3  # Of the barrier, after the affine step.
+        share = (
+            min(1 - reach + reach * reach * bent, 1.0) ** 3
+        )  # Of the barrier, after the affine step.
         if self.at_origin is None:
             # The barrier must not fade faster than Newton's method can follow the curves.
             bend = self.second.dot(affine[: self.parts] ** 2) / slacks / self.barrier
-            share, aim = max(share, min(0.1 * bend, 0.9), 0.02), 0 * aim
+            least = 3.0 if self.length < 0.05 else 1.0 if self.length < 0.4 else 0.03
+            share, aim = max(share, min(0.3 * bend, 0.9), least), 0 * aim
         elif self.careful:
             share, aim = max(share, 0.02), aim * reach**2
-        step = self._direction(aim + min(share, 1.0) * self.barrier)
-        length = 1 / max(largest(-step.pairs / pairs) / (0.95 if self.careful else 0.995), 1.0)
+        step = self._direction(aim + share * self.barrier)
+        length = 1 / max(largest(-step.pairs / pairs) / (0.95 if self.careful else 0.99), 1.0)
         if self.at_origin is None:
             length = self._trusted(step, length)
         self.theta = self.theta + length * step.theta
         self.price = self.price + length * step.price
         self.pairs = pairs = pairs + length * step.pairs
         self.barrier = pairs[:slacks].dot(pairs[slacks:]) / slacks
-        return float(length)
+        self.length = length
 
     def _trusted(self, step: _Step, length: float) -> float:
         """Shorten a step until the loss bends along it not much more than the model says."""

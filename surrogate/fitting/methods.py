@@ -25,23 +25,21 @@ def candidates(problem: Problem, start: Solution | None = None) -> Iterator[Solu
         for careful in (False, True):
             yield in_row_space(problem, _first_settled, start, careful=careful)
     elif curve.smooth:
-        found = newton(problem, from_subsample(problem) if start is None else start.theta)
+        # With few rows on curved pieces and many columns, Newton's method is quick or very slow.
+        steps = 8 if curve.has_straight and p > n > 40 else 50
+        theta = from_subsample(problem) if start is None else start.theta
+        found = newton(problem, theta, steps=steps)
         yield found
         if found.settled:
             yield newton(problem, found.theta)
-        guess = Guess(found.theta, 0.1 * curve.reach) if tall else None
+        guess = Guess(found.theta, 0.1 * curve.reach) if tall or steps < 50 else None
     elif start is not None and not tall and (found := repolish(problem, start)).settled:
         yield found
-    if curve.polygonal and (
-        tall or (guess is None and n > K[0] * p and not _suits_simplex(problem))
-    ):
+    if curve.polygonal and (tall or (guess is None and n > 2 * p and not _suits_simplex(problem))):
         guess = from_smoothing(problem)
     if tall and guess and (narrow := near_the_breaks(problem, guess, _directly)):
         yield narrow
     yield from _general(problem, guess)
-
-
-K = [4]
 
 
 def _suits_simplex(problem: Problem) -> bool:

@@ -31,9 +31,11 @@ def newton(
         if not point.objective <= total * (curve.at_zero + curve.reach * curve.steepness):
             return newton(problem, None, precision, steps)
         point = _rescale(problem, point, 1e-4 * (point.objective - total * curve.floor))
-    precision, previous = max(precision, 1e-9 * hessian.keeps), np.inf
+    precision, previous, damping = max(precision, 1e-9 * hessian.keeps), np.inf, 0.0
     for _ in range(steps):
         theta, _, slope, curvature, objective = point
+        if damping:
+            curvature = curvature + damping * curve.steepness / curve.reach
         gradient = (weight * slope).dot(A) + l2 * theta
         if has_l1:
             free, complete = _working_set(problem, theta, gradient, curvature)
@@ -44,18 +46,23 @@ def newton(
             step = back_substitute(cholesky(hessian(curvature)), -gradient)
             promise, complete = -float(gradient.dot(step)), True
         change = A.dot(step)
-        if complete and abs(promise) <= precision * (
-            objective - total * curve.floor + problem.tiny
+        if (
+            complete
+            and not damping
+            and abs(promise) <= precision * (objective - total * curve.floor + problem.tiny)
         ):
             # These multipliers meet the optimality conditions, even if the Hessian is out of date,
             # and near a spline's minimum they are finer than a rounded margin can show.
-            fine = hessian.keeps or isinstance(curve, Spline)
+            fine = hessian.keeps or start is not None or isinstance(curve, Spline)
             return Solution(theta + step, -(slope + hessian.used * change) if fine else None)
         hessian.stale, previous = promise > previous / 8, promise
         moved = _line_search(problem, point, step, change, promise) if promise > 0 else None
-        if moved is None:
-            break
-        point = moved
+        if moved is None:  # Too few margins are on curved pieces for the model to be any guide.
+            if damping >= 1:
+                break
+            damping = max(100 * damping, 0.1)
+            continue
+        point, damping = moved, damping / 10 if damping > 1e-4 else 0.0
         if objective - moved.objective > 0.55 * promise:  # A parabola would have given a half.
             point = _rescale(problem, moved, 0.02 * promise)
     return Solution(point.theta, None, settled=False)
@@ -71,12 +78,12 @@ def _line_search(
     problem: Problem, point: _Point, step: Array, change: Array, promise: float
 ) -> _Point | None:
     """Shorten the step until it gives some of the descent that it promises."""
-    for _ in range(30):
+    for _ in range(8):
         moved = _evaluate(problem, point.theta + step, point.margins + change)
         rise = moved.objective - point.objective
         if rise <= 1e-14 * abs(point.objective) - 0.01 * promise:
             return moved
-        cut = max(0.1, 0.5 * promise / (promise + rise))
+        cut = max(0.1, 0.5 * promise / (promise + rise)) if rise < 1e4 * promise else 0.01
         promise, step, change = promise * cut, step * cut, change * cut
     return None
 
@@ -105,7 +112,7 @@ class _Hessian:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, (n, p) = problem, problem.A.shape
-        self.keeps, self.stale = n * p > 30_000 and n > 4 * p and p < 200, True
+        self.keeps, self.stale = n * p > 100_000 and n > 4 * p and p < 200, True
 
     def __call__(self, curvature: Array, columns: Indices | None = None) -> Array:
         A, weight, l2 = self.problem.A, self.problem.weight, self.problem.l2

@@ -94,7 +94,7 @@ def equilibrate(problem: Problem) -> tuple[Problem, Array]:
 
 def blocks(n: int, d: int) -> list[slice]:
     """Runs of rows that are small enough to stay in the processor's cache."""
-    size = max(128, 40_000 // d)
+    size = max(128, 60_000 // d)
     return [slice(start, start + size) for start in range(0, n, size)]
 
 

@@ -69,9 +69,6 @@ def band_size(problem: Problem) -> int:
     return 4 * problem.A.shape[1] + 40
 
 
-K = [3, 2, 0.02]
-
-
 def from_smoothing(problem: Problem) -> Guess:
     """A guess for a piecewise linear loss: round off its kinks, over less and less of a width."""
     width, (n, p) = 1.5 * problem.curve.reach, problem.A.shape
@@ -81,10 +78,10 @@ def from_smoothing(problem: Problem) -> Guess:
         theta = np.zeros(p)
     for _ in range(10):
         smooth = replace(problem, curve=rounded_off(problem.curve, width))
-        theta = newton(smooth, theta, precision=K[2] * p / n, steps=8).theta
-        if np.count_nonzero(_clearance(problem, problem.A.dot(theta)) < width) < K[1] * 3 * p:
+        theta = newton(smooth, theta, precision=0.3 * p / n, steps=8).theta
+        if np.count_nonzero(_clearance(problem, problem.A.dot(theta)) < width) < 3.5 * p:
             break
-        width /= K[0]
+        width /= 3.5
     return Guess(theta, width)
 
 

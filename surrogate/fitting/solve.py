@@ -71,7 +71,7 @@ class _Search:
         """Whether the objective is so near zero that the gap is only the rounding of the loss."""
         problem, curve = self.problem, self.problem.curve
         unit = problem.weight.sum() * (curve.steepness * curve.reach + abs(curve.floor))
-        if not problem.has_l1 and not problem.has_l2 and self.gap <= 1e-18 * unit:
+        if not problem.has_l1 and not problem.has_l2 and self.gap <= 1e-14 * unit:
             return True
         return bool(self.gap <= min(4 * self.best.rounding, 1e-12 * unit))
 

@@ -49,13 +49,14 @@ LOSSES = {
 }
 
 
-def degenerate(seed):
+def degenerate(seed, shape=None):
     """X, y, weights, and the strengths of L1 and L2, with a random mix of degeneracies."""
     rng = np.random.default_rng(seed)
     n, d = rng.integers(2, rng.choice([8, 30, 60])), rng.integers(1, rng.choice([4, 10, 40]))
+    n, d = shape or (n, d)
     X = rng.integers(-2, 3, (n, d)).astype(float) if rng.random() < 0.5 else rng.normal(size=(n, d))
     noise = rng.choice([0, 1, 10]) * rng.normal(size=n)
-    y = np.where(X @ rng.normal(size=d) + noise > 0, 1.0, -1.0)
+    y = np.where(X @ rng.normal(size=d) + noise > (rng.choice([0, 2]) if shape else 0), 1.0, -1.0)
     y[:2] = 1, -1
     if rng.random() < 0.4:  # Duplicate rows, whose labels may contradict each other.
         rows = rng.integers(n, size=rng.integers(1, n + 1))
