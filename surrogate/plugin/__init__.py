@@ -21,7 +21,7 @@ from surrogate.plugin.evidence import (
     proved,
     random_generator,
 )
-from surrogate.plugin.losses import every_loss, loss_parameters, refuse_bad_losses
+from surrogate.plugin.losses import as_understood, every_loss, loss_parameters
 from surrogate.plugin.summary import Summary
 
 __all__ = [
@@ -80,11 +80,12 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "claim_losses(*hypotheses): set by surrogate.plugin.every_loss."
     )
-    if formulas := config.getoption("claims_loss"):
-        refuse_bad_losses(formulas)
+    own_losses = as_understood(config.getoption("claims_loss") or [])
     config.pluginmanager.register(checks, "surrogate-checks")
-    if not hasattr(config, "workerinput"):  # pytest-xdist's workers leave the summary to their boss
-        config.pluginmanager.register(Summary(_json_path(config)), "surrogate-summary")
+    if not hasattr(
+        config, "workerinput"
+    ):  # pytest-xdist's workers leave the summary to the controller
+        config.pluginmanager.register(Summary(_json_path(config), own_losses), "surrogate-summary")
 
 
 def _json_path(config: pytest.Config) -> Path | None:
@@ -106,6 +107,6 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         hypotheses = [hypothesis for mark in marks for hypothesis in mark.args]
         try:
             losses = loss_parameters(hypotheses, metafunc.config.getoption("claims_loss") or [])
-        except (SurrogateError, KeyError) as error:
+        except SurrogateError as error:
             pytest.fail(f"every_loss on {metafunc.definition.name}: {error}", pytrace=False)
         metafunc.parametrize("loss", losses)

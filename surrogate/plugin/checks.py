@@ -72,6 +72,13 @@ def _kind(item: pytest.Item, evidence: Evidence) -> str:
     return "proof" if evidence.steps else "example"
 
 
+def _loss_of(item: pytest.Item) -> str | None:
+    """The loss on which a general theorem was run."""
+    if isinstance(item, pytest.Function) and item.get_closest_marker("claim_losses"):
+        return getattr(item.callspec.params["loss"], "name", None)
+    return None
+
+
 def pytest_itemcollected(item: pytest.Item) -> None:
     for mark in claims_of(item):
         item.extra_keyword_matches.add(mark.args[0])  # so that -k selects by claim
@@ -115,6 +122,7 @@ def pytest_runtest_makereport(
             mark.args[0]: {
                 "test": item.nodeid,
                 "statement": inspect.getdoc(getattr(item, "function", None)) or "",
+                "loss": _loss_of(item),
                 "kind": _kind(item, evidence),
                 "refutes": str(mark.kwargs["refutes"]) if mark.kwargs.get("refutes") else None,
                 "steps": evidence.steps,

@@ -21,15 +21,18 @@ def every_loss(*hypotheses: str) -> pytest.MarkDecorator:
     return pytest.mark.claim_losses(*hypotheses)
 
 
-def refuse_bad_losses(formulas: Sequence[str]) -> None:
-    """Stop before any test runs if one of the user's losses is unreadable or undefined."""
-    from surrogate.losses.loss import as_loss
-
+def as_understood(formulas: Sequence[str]) -> list[str]:
+    """The names of the user's losses. One that is unreadable or undefined stops the run."""
+    names = []
     for formula in formulas:
+        from surrogate.losses.loss import as_loss  # only now, as it imports SymPy
+
         try:
             _ = as_loss(formula).shape
         except SurrogateError as error:
             raise pytest.UsageError(f"--loss {formula!r}: {error}") from None
+        names.append(as_loss(formula).name)
+    return list(dict.fromkeys(names))
 
 
 def unmet(loss: Loss, hypotheses: Sequence[str]) -> tuple[str, bool] | None:
@@ -40,8 +43,9 @@ def unmet(loss: Loss, hypotheses: Sequence[str]) -> tuple[str, bool] | None:
         name = hypothesis.removeprefix("not ")
         verdict = check(loss)[name]
         if verdict.status != ("proved" if name == hypothesis else "refuted"):
-            why = f'needs "{hypothesis}", but {name} is {verdict.status}: {verdict.reason}'
-            return why, verdict.status == "unknown"
+            if verdict.status == "unknown":
+                return f'"{hypothesis}" is undecided for {loss.name}: {verdict.reason}', True
+            return f'"{hypothesis}" does not hold for {loss.name}', False
     return None
 
 
@@ -61,6 +65,6 @@ def loss_parameters(hypotheses: Sequence[str], formulas: Sequence[str]) -> list[
             case None:
                 parameters.append(pytest.param(loss, id=name))
             case (why, undecided) if undecided or name in formulas:
-                skip = pytest.mark.skip(reason=f"{name}: the theorem {why}")
+                skip = pytest.mark.skip(reason=why)
                 parameters.append(pytest.param(loss, id=name, marks=skip))
     return parameters

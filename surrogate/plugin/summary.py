@@ -6,6 +6,7 @@ import json
 import math
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,8 @@ def _shares(checks: list[Check]) -> Iterator[str]:
 class Summary:
     """Gathers the reports of a run, in the one process that sees them all."""
 
-    def __init__(self, json_path: Path | None) -> None:
+    def __init__(self, json_path: Path | None, own_losses: list[str]) -> None:
+        self.own_losses = own_losses
         self.json_path = json_path
         self.json_error: str | None = None
         self.checks: dict[str, dict[str, Check]] = {}  # test -> claim -> check
@@ -118,6 +120,13 @@ class Summary:
                 claims.setdefault(claim, []).append(check)
         return claims
 
+    def _tally(self, loss: str) -> str:
+        """How the general theorems fared on one of the user's losses."""
+        checks = (next(iter(by_claim.values())) for by_claim in self.checks.values())
+        counts = Counter(check["outcome"] for check in checks if check["loss"] == loss)
+        tally = ", ".join(f"{n} {outcome}" for outcome, n in sorted(counts.items()))
+        return tally or "no general theorem was run"
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.json_path is None or session.config.getoption("collectonly"):
             return
@@ -140,6 +149,8 @@ class Summary:
         if claims := self.claims():
             terminalreporter.section("claims")
             _write_table(terminalreporter, claims, config)
+        for loss in self.own_losses:
+            terminalreporter.line(f"Your loss {loss}: {self._tally(loss)}")
         if self.json_error:
             terminalreporter.line(f"--claims-json: {self.json_error}", red=True)
 

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from surrogate.formulas.printing import latex, pretty
-from surrogate.theory.steps.writing import FOOTNOTE, latex_document
-from surrogate.theory.steps.writing import _spell as spell
+from surrogate.theory.steps.writing import latex_document, spell
 
 DIGITS = 10
 CLOSING = "Every formula was proved before it was shown. Decimals come from rigorous enclosures."
@@ -193,7 +192,7 @@ class Sheet(Mapping[str, Section]):
 
     def latex(self) -> str:
         """A whole document, which pdflatex compiles with no package but amsmath."""
-        return latex_document(self.values()).replace(FOOTNOTE, CLOSING)
+        return latex_document(self.values(), CLOSING)
 
     def _repr_markdown_(self) -> str:
         return "\n\n".join([*(section._repr_markdown_() for section in self.values()), CLOSING])

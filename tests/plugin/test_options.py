@@ -87,7 +87,9 @@ def test_the_prover_picks_the_losses(project, workers):
     assert outcomes.keys().isdisjoint({"hinge", "zero_one", "tangent"})
     assert outcomes["(2 - m)^4"] == outcomes["-m + exp(m)"] == "passed"
     assert outcomes["min(1, m^2)"] == "skipped"
-    assert 'min(1, m^2): the theorem needs "convex", but convex is refuted' in result.stdout
+    assert 'skipped: "convex" does not hold for Min(1, m**2)' in result.stdout
+    assert "Your loss (2 - m)**4: 1 passed" in result.stdout
+    assert "Your loss Min(1, m**2): 1 skipped" in result.stdout
 
 
 @pytest.mark.parametrize(("loss", "cause"), [("hinje", "hinge"), ("log(m)", "defined")])

@@ -56,6 +56,8 @@ def test_xdist_gives_the_same_claims(project):
     project.write(BOOK)
     (alone, expected), (shared, claims) = project.claims(), project.claims("-p", "xdist", "-n2")
     assert table(shared) == table(alone)
+    for check in (check for run in (claims, expected) for check in run["above"]["checks"]):
+        del check["cases"]  # The examples depend on which modules a process has loaded.
     assert claims == expected
 
 

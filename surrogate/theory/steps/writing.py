@@ -112,13 +112,13 @@ def _command(character: str) -> str | None:
     return None
 
 
-def _spell(text: str, *, prose: bool) -> str:
+def spell(text: str, *, prose: bool) -> str:
     """Spell Unicode mathematics for pdflatex. In prose, LaTeX's own characters are escaped too."""
     wrap = r"\ensuremath{{{}}}".format if prose else "{{{}}}".format
     pieces = []
     for level, run in itertools.groupby(text, _level):
         if level:
-            lowered = _spell(unicodedata.normalize("NFKC", "".join(run)), prose=False)
+            lowered = spell(unicodedata.normalize("NFKC", "".join(run)), prose=False)
             pieces.append(wrap(f"{{}}{level}{{{lowered}}}"))
             continue
         for character in run:
@@ -129,7 +129,7 @@ def _spell(text: str, *, prose: bool) -> str:
 
 
 def _math(node: Basic) -> str:
-    return _spell(latex(node), prose=False)
+    return spell(latex(node), prose=False)
 
 
 def _latex_conditions(where: Conditions) -> str:
@@ -141,19 +141,19 @@ def _latex_step(step: Step) -> str:
     long = len(statement(step.shown[0])) > WIDTH // 2
     first = rf"&{_math(step.shown[0])} \\" if long and links else _math(step.shown[0])
     where = f" For {_latex_conditions(step.where)}:" if step.where else ""
-    why = _spell(step.why + _citation(step), prose=True)
+    why = spell(step.why + _citation(step), prose=True)
     chain = " \\\\\n".join(links)
     heading = rf"\textbf{{{step.number}.}} {why}{where}"
     return "\n".join([heading, r"\begin{align*}", f"{first} {chain}", r"\end{align*}"])
 
 
 def latex_section(title: str, entries: Sequence[Entry]) -> str:
-    blocks = [rf"\section*{{{_spell(title, prose=True)}}}"]
+    blocks = [rf"\section*{{{spell(title, prose=True)}}}"]
     for entry in entries:
         if isinstance(entry, Step):
             blocks.append(_latex_step(entry))
         elif isinstance(entry, str):
-            blocks.append(_spell(entry, prose=True))
+            blocks.append(spell(entry, prose=True))
         elif entry:
             blocks.append(f"Assume {_latex_conditions(entry)}.")
     return "\n\n".join(blocks)
@@ -163,7 +163,7 @@ class Section(Protocol):
     def latex(self) -> str: ...
 
 
-def latex_document(derivations: Iterable[Section]) -> str:
+def latex_document(derivations: Iterable[Section], footnote: str = FOOTNOTE) -> str:
     """A complete handout, which pdflatex compiles with no package but amsmath."""
     preamble = [
         r"\documentclass{article}",
@@ -174,5 +174,5 @@ def latex_document(derivations: Iterable[Section]) -> str:
         r"\begin{document}",
     ]
     sections = [derivation.latex() for derivation in derivations]
-    closing = [rf"\emph{{{FOOTNOTE}}}", r"\end{document}"]
+    closing = [rf"\emph{{{spell(footnote, prose=True)}}}", r"\end{document}"]
     return "\n\n".join(["\n".join(preamble), *sections, *closing])
