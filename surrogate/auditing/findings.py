@@ -120,8 +120,7 @@ class Audit:
         return self.ok
 
     def __str__(self) -> str:
-        count = len(self.findings)
-        found = f"{count or 'No'} finding{'' if count == 1 else 's'} in {self.calls} inputs."
+        found = f"{_count(len(self.findings), 'finding')} in {_count(self.calls, 'input')}."
         entries = [
             f"{number}. " + textwrap.indent(finding.message, " ").lstrip()
             for number, finding in enumerate(self.findings, 1)
@@ -153,6 +152,10 @@ def show(value: Any) -> str:
         ends = [*map(show, value[:3]), "...", *map(show, value[-2:])]
         return f"[{', '.join(ends)}] (length {len(value)})"
     return f"[{', '.join(map(show, value))}]"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'No'} {noun}{'' if number == 1 else 's'}"
 
 
 def _plain(value: Any) -> Any:

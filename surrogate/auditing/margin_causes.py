@@ -12,8 +12,8 @@ from surrogate.auditing.reference import Array
 from surrogate.auditing.targets import BROADCAST, Cause
 
 _UNUSED_BRANCH = (
-    "Automatic differentiation multiplies the slope of an unused branch by 0, and 0 * inf is NaN. "
-    "Keep each branch's input within the range where that branch is safe."
+    "If the code uses `where`, even the unused branch must have a finite slope: automatic "
+    "differentiation multiplies it by 0."
 )
 
 

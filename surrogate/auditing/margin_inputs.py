@@ -36,7 +36,7 @@ def plain(seed: int) -> Array:
     """PERIOD margins between -4 and 4, none of them round, in no order."""
     rng = np.random.default_rng(seed)
     centres = [0.3, -1.4, 2.4, 0.7, -0.3, 1.3, -2.6, 3.6, -0.7, 1.7, -3.6, 0.15, 2.8]
-    return np.array(centres) + rng.uniform(-0.04, 0.04, PERIOD)
+    return rng.uniform(np.subtract(centres, 0.04), np.add(centres, 0.04))
 
 
 def round_numbers(joins: Sequence[float]) -> list[Array]:

@@ -70,7 +70,8 @@ class MarginJudge(Target):
 
     def margins(self, case: Case) -> Array:
         """The margins, as doubles."""
-        return self.signs(case) * case[self.variable].ravel() + 0
+        m: Array = self.signs(case) * case[self.variable].ravel() + 0
+        return m
 
     @property
     def variable(self) -> str:
@@ -80,7 +81,8 @@ class MarginJudge(Target):
     def weights(self, case: Case) -> Array:
         """What each point's value or slope is multiplied by in the output."""
         signs = self.signs(case)
-        return signs**self.order / (len(signs) if self.reduction == "mean" else 1)
+        weights: Array = signs**self.order / (len(signs) if self.reduction == "mean" else 1)
+        return weights
 
     def admits(self, case: Case) -> bool:
         m = self.margins(case)

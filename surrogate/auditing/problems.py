@@ -211,7 +211,12 @@ def extremes(seed: int, joins: Sequence[float], eps: float) -> list[Case]:
     cases += [{**single, "beta": np.array([m])} for m in far + hairs]
     for s in (*scales, *(1 / s for s in scales)):
         lopsided = {"X": base["X"] * s, "beta": base["beta"] / s}
-        changes = [lopsided, {"lam": s}, {"beta": base["beta"] * s}, {"beta0": s}]
+        changes: list[dict[str, Any]] = [
+            lopsided,
+            {"lam": s},
+            {"beta": base["beta"] * s},
+            {"beta0": s},
+        ]
         cases += [problem(**{**base, **change}) for change in changes]
         cases.append(problem([[1]], [1], [3], 0, s))
     return cases

@@ -238,7 +238,7 @@ def _checks(target: PenaltyProx | LossProx) -> Iterator[Check]:
         hairs = [np.add.outer(target.corners(1), [h, -h]).ravel() for h in (1e-4, 1e-7, 1e-11)]
         scales = [10.0 ** (sign * k) for k in (2, 4, 7, 10, 13, 20, 30, 200) for sign in (1, -1)]
         rows = [row for s in scales for row in ((v[:3] * s, s), (v[:3] * s, 1), (v[:3], s))]
-        rows += [(v[:3] * s, 0) for s in scales] + [([s, 1.5, -1 / s], 1) for s in scales]
+        rows += [(v[:3] * s, 0) for s in scales] + [(np.array([s, 1.5, -1 / s]), 1) for s in scales]
         return [case(*row) for row in [*((np.append(x, 2), 1) for x in hairs), *rows]]
 
     yield Check("plain", target, target.plain_cases)

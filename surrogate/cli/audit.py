@@ -76,12 +76,14 @@ def audit(
     role = role or (Role.PROX if is_penalty else _role_of(code))
 
     auditors: dict[Role, Callable[..., auditing.Audit]] = {
+        Role.LOSS: auditing.audit,
+        Role.GRADIENT: auditing.audit,
         Role.OBJECTIVE: auditing.audit_objective,
         Role.OBJECTIVE_GRADIENT: auditing.audit_objective,
         Role.PROX: auditing.audit_prox,
         Role.TRAINER: auditing.audit_trainer,
     }
-    auditor = auditors.get(role, auditing.audit)
+    auditor = auditors[role]
     is_gradient = role in (Role.GRADIENT, Role.OBJECTIVE_GRADIENT)
     given: dict[str, Any] = {
         "gradient": slope,
