@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from surrogate.display.plots.curves import read_curves
-from surrogate.display.plots.losses import plot_losses, plot_psi, plot_subdifferential, psi_samples
+from surrogate.display.plots.losses import draw_psi, plot_losses, plot_subdifferential, psi_samples
 from surrogate.display.plots.picture import render
 from surrogate.display.plots.witnesses import plot_witness, shown_properties
 from surrogate.display.tables import heading, values
@@ -89,7 +89,7 @@ def page(reports: Sequence[Report], names: Sequence[str]) -> str:
 
 def _plots(reports: Sequence[Report]) -> Iterator[Plot]:
     try:
-        read_curves(reports)
+        curves = read_curves(reports)
     except SurrogateError as error:
         yield Plot(None, str(error))
         return
@@ -99,17 +99,16 @@ def _plots(reports: Sequence[Report]) -> Iterator[Plot]:
     yield _plot(
         partial(plot_subdifferential, reports), "The slopes, with an interval at a convex kink."
     )
-    drawable = []
-    for report in reports:  # One loss without a transform must not cost the others theirs.
+    drawable = {}
+    for index, curve in enumerate(curves):  # A loss with no transform must not cost others theirs.
         try:
-            for curve in read_curves([report]):
-                psi_samples(curve.loss)
-            drawable.append(report)
+            psi_samples(curve.loss)
+            drawable[index] = curve
         except SurrogateError as error:
-            yield Plot(None, f"No ψ-transform is drawn for {report.loss}. Cause: {error}")
+            yield Plot(None, f"No ψ-transform is drawn for {curve.loss}. Cause: {error}")
     if drawable:
         caption = "The ψ-transform: the excess φ-risk is at least ψ of the excess 0/1 risk."
-        yield _plot(partial(plot_psi, drawable), caption)
+        yield _plot(partial(draw_psi, drawable), caption)
 
 
 def _close_ups(report: Report, names: Sequence[str]) -> Iterator[Plot]:

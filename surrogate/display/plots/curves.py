@@ -168,12 +168,16 @@ def as_float(point: Any) -> float:
         return to_float(constant(point))
 
 
-def heights(values: Iterable[float], needed: Iterable[float]) -> Span:
-    """A vertical range that holds what is needed, and of the rest what does not flatten it."""
+def heights(values: Iterable[float], needed: Iterable[float], usual: float = math.inf) -> Span:
+    """A vertical range that holds what is needed, and of the rest what does not flatten it.
+
+    A needed value far above the `usual` size is flattening enough, so little is added to it.
+    """
     key = [0, *(y for y in needed if abs(y) <= LARGEST)]
     seen = [*key, *(y for y in values if not math.isnan(y))]
-    room = (max(key) - min(key)) or 1
-    low, high = max(min(seen), min(key) - 3 * room), min(max(seen), max(key) + 3 * room)
+    extent = (max(key) - min(key)) or 1
+    room = min(3 * extent, max(3 * usual, extent / 4))
+    low, high = max(min(seen), min(key) - room), min(max(seen), max(key) + room)
     pad = 0.06 * ((high - low) or 1)
     return low - pad, high + pad
 

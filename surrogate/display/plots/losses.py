@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -63,7 +63,8 @@ def draw_losses(
         needed += curve.loss([x for x in margins if span[0] <= x <= span[1]]).tolist()
         needed += [y for corner in curve.corners(span) for y in (corner.value, *corner.limits)]
         needed.append(rows[np.nanargmin(np.abs(rows[:, 1])), 1])
-    height = heights(np.concatenate(samples)[:, 1], needed)
+    level = max(1, *(abs(curve.loss(0.0)) for curve in curves))
+    height = heights(np.concatenate(samples)[:, 1], needed, level)
 
     (step,) = read_curves([as_loss("zero_one")])
     ax.plot(*step.sample(span).T, color=PALE, lw=5, solid_capstyle="butt", label="0/1 loss")
@@ -133,12 +134,16 @@ def plot_psi(*losses: Any, ax: Axes | None = None) -> Axes:
     >>> bool(np.allclose(psi, theta**2))
     True
     """
-    curves = read_curves(losses)
-    samples = [psi_samples(curve.loss) for curve in curves]
+    return draw_psi(dict(enumerate(read_curves(losses))), ax)
+
+
+def draw_psi(curves: Mapping[int, Curve], ax: Axes | None) -> Axes:
+    """Draw each curve's transform in the style of its index."""
+    samples = {index: psi_samples(curve.loss) for index, curve in curves.items()}
     ax = new_axes(ax)
-    for index, (curve, (rows, smooth)) in enumerate(zip(curves, samples, strict=True)):
-        ax.plot(*rows.T, **stroke(index), marker="" if smooth else ".", label=curve.label)
-    top = max(rows[-1, 1] for rows, _ in samples) or 1
+    for index, (rows, smooth) in samples.items():
+        ax.plot(*rows.T, **stroke(index), marker="" if smooth else ".", label=curves[index].label)
+    top = max(rows[-1, 1] for rows, _ in samples.values()) or 1
     ax.set(xlim=(0, 1), ylim=(-0.03 * top, 1.03 * top))
     return finish(ax, "excess 0/1 risk θ", "least excess φ-risk ψ(θ)")
 

@@ -69,7 +69,9 @@ def _draw(figure: Figure, curves: Sequence[Curve]) -> None:
     for place, (index, witness) in enumerate(unclear):
         last_alone = place == len(unclear) - 1 and place % 2 == 0
         cell = grid[1 + place // 2, slice(None) if last_alone else place % 2]
-        close_up(figure.add_subplot(cell), Curve(witness.loss, label=""), witness, index)
+        label = curves[index].label if len(curves) > 1 else ""
+        named = Curve(witness.loss, label if len(label) < 16 else "")
+        close_up(figure.add_subplot(cell), named, witness, index)
     figure.set_figheight(figure.get_figheight() + 2.6 * rows)
 
 
