@@ -60,6 +60,8 @@ def factorise(A: Array, give: Array, stiffness: Array, careful: bool) -> Solver:
     ``careful`` solver avoids where it can afford to factor the system whole.
     """
     n, p = A.shape
+    if not n:
+        return lambda b, c: (c / stiffness, b)
     if careful and n + p <= max(400, min(3 * min(n, p), 3000)):
         return _whole(A, give, stiffness)
     if p > 1.2 * n + 20 and stiffness[1:].all():

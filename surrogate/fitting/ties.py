@@ -13,6 +13,8 @@ NEAR = 1e-11
 def break_ties(problem: Problem, solution: Solution) -> Solution:
     """The solution that a fit reports. No step here raises the objective by more than rounding."""
     theta, rates, settled = solution
+    if not settled and np.count_nonzero(theta) > 2 * len(problem.A) + 200:
+        return solution  # It is far from a vertex, and unlikely to be certified.
     theta = _without_noise(problem, theta, rates)
     curve, sparse = problem.curve, problem.has_l1 and not problem.has_l2
     if not curve.has_straight:

@@ -196,6 +196,9 @@ class _Topics:
             found = attempt(lambda: bayes.probability_cases(self.phi))
             if is_readable(found):
                 yield definition("η(a) =", found, SCORE)
+        elif self.report[name].status != "inapplicable":
+            yield "An optimal score a does give η if φ has slopes at a and −a that are not both 0:"
+            yield Definition(line("η ="), [(line("φ′(−a)/(φ′(−a) + φ′(a))"), None)])
 
     @cached_property
     def _psi_cells(self) -> list[Cell] | None:

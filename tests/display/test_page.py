@@ -8,6 +8,7 @@ import sympy
 
 import surrogate as sg
 from surrogate.display.page import MEANINGS, page
+from surrogate.display.plots.curves import read_curves
 from surrogate.kernel.rulebook import MAIN, RULES
 from surrogate.theory.markup import table, typeset
 
@@ -64,6 +65,7 @@ def test_every_property_is_explained():
 
 
 def test_a_loss_with_no_psi_says_so_and_the_others_keep_theirs():
+    read_curves(["1 - m"])  # An equal loss by another name must not lend it that name.
     html = page([sg.check("hinge"), sg.check("unhinged")], NAMES)
     assert "No ψ-transform is drawn for unhinged" in html
     assert html.count('alt="The ψ-transform') == 1

@@ -18,11 +18,14 @@ ATTEMPTS = 400
 SIMPLE = tuple(map(Rational, ("1", "1/2", "2", "-1", "1/4", "3", "-1/2", "-2", "0")))
 
 
-@lru_cache(maxsize=64)
 def members(loss: Loss) -> list[tuple[Loss, str]]:
     """Up to three allowed settings, as (loss, "a = 1/2"). Those of counterexamples come first."""
-    if not loss.parameters:
-        return [(loss, "")]
+    # Equal losses may go by different names, so one with no parameters bypasses the cache.
+    return _members(loss) if loss.parameters else [(loss, "")]
+
+
+@lru_cache(maxsize=64)
+def _members(loss: Loss) -> list[tuple[Loss, str]]:
     verdicts = sorted(check(loss).values(), key=lambda v: not getattr(v.holds_when, "args", ()))
     refuting = [tuple(v.setting[p] for p in loss.parameters) for v in verdicts if v.setting]
     found: dict[Loss, tuple[Any, ...]] = {}

@@ -9,20 +9,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 
 from flint import fmpq
 
 from surrogate.errors import SurrogateError
+from surrogate.kernel.analysis import differentiate
 from surrogate.kernel.budget import UndecidedError, allowance
-from surrogate.kernel.cells import Cell, overlay
-from surrogate.kernel.functions import substitute
+from surrogate.kernel.cells import Cell, first_dip, overlay
+from surrogate.kernel.functions import derivative, substitute
+from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare
-from surrogate.kernel.prover import require
+from surrogate.kernel.prover import Prover, require
 from surrogate.kernel.terms import ONE, ZERO, Term, X, number
 from surrogate.losses.loss import Loss
+from surrogate.search.guide import search
 from surrogate.theory.optima import hull
 from surrogate.theory.optima.families import HALF, risk_pencil, tilted
-from surrogate.theory.optima.inversion import vanishes
 from surrogate.theory.optima.pencil import Pencil
 from surrogate.theory.optima.regimes import Regime, regimes
 from surrogate.theory.report import check
@@ -103,16 +106,27 @@ def _in_theta(found: Sequence[Regime]) -> list[Cell]:
 
 @lru_cache(maxsize=256)
 def psi_cells(loss: Loss) -> list[Cell]:
-    """ψ on [0, 1] in closed form. Where ψ̃ may not be convex, it is conjugated twice."""
+    """ψ on [0, 1] in closed form. Where ψ̃ is not convex, it is conjugated twice."""
     least = _in_theta(risk_regimes(loss))
     if (line := wrong_line(loss)) is not None:
         return [cell._replace(term=line - cell.term) for cell in least]
     wrong = _in_theta(regimes(risk_pencil(loss).wrong, HALF, ONE))
     tilde = [a._replace(term=a.term - b.term) for a, b in overlay(wrong, least)]
-    if all(vanishes(cell.term) for cell in tilde[1::2]):
-        return [cell._replace(term=ZERO) for cell in tilde]
+    if _is_convex(tilde):
+        return tilde
     dual = _negated(regimes(tilted(tilde, convex=False), -INF, INF))
     return _negated(regimes(tilted(dual, convex=True), ZERO, ONE))
+
+
+def _is_convex(cells: Sequence[Cell]) -> bool:
+    """Whether a continuous function on a closed interval is convex."""
+    pieces = cells[1::2]
+    for before, after in pairwise(pieces):
+        left = limit(derivative(before.term), before.hi, -1)
+        if compare(left, limit(derivative(after.term), after.lo, 1)) > 0:
+            return False
+    bends = [piece._replace(term=differentiate(piece.term, 2)) for piece in pieces]
+    return not first_dip(Prover(search), bends)
 
 
 def _negated(found: Sequence[Regime]) -> list[Cell]:
