@@ -6,6 +6,12 @@ from .auditing import audit_cases as audit_cases
 from .auditing import audit_objective as audit_objective
 from .auditing import audit_prox as audit_prox
 from .auditing import audit_trainer as audit_trainer
+from .display.plots.fits import plot_fit as plot_fit
+from .display.plots.fits import plot_paths as plot_paths
+from .display.plots.losses import plot_losses as plot_losses
+from .display.plots.losses import plot_psi as plot_psi
+from .display.plots.losses import plot_subdifferential as plot_subdifferential
+from .display.plots.witnesses import plot_witness as plot_witness
 from .errors import SurrogateError as SurrogateError
 from .fitting.comparison import compare as compare
 from .fitting.fit import fit as fit
@@ -24,8 +30,10 @@ from .losses.penalties import L2 as L2
 from .theory.bayes import bayes_minimizer as bayes_minimizer
 from .theory.bayes import bayes_minimizers as bayes_minimizers
 from .theory.bayes import conditional_risk as conditional_risk
+from .theory.bayes import probability as probability
 from .theory.bayes import psi as psi
 from .theory.certificates import certify as certify
+from .theory.derivation import derive as derive
 from .theory.duality import conjugate as conjugate
 from .theory.duality import prox as prox
 from .theory.report import Report as Report

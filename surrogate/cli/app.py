@@ -2,10 +2,10 @@
 
 import atexit
 import gc
-from importlib import import_module
 
 import typer
 
+from surrogate.cli import audit, check, course, derive, verify
 from surrogate.cli.console import terminal
 
 app = typer.Typer(
@@ -15,11 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in ("check", "derive", "verify", "audit", "course"):
-    try:
-        app.add_typer(import_module(f"surrogate.cli.{_name}").app)
-    except ModuleNotFoundError:
-        continue
+for commands in (check, derive, verify, audit, course):
+    app.add_typer(commands.app)
 
 
 def main() -> None:
