@@ -46,7 +46,16 @@ def check(
         raise SurrogateError("A certificate is about one loss; check each in a command of its own.")
     reports = [theory.check(loss) for loss in read_losses(losses, assume, settings)]
     further = further or not set(required) <= MAIN.keys()
+    names = list(RULES if further else MAIN)
 
+    if plot:
+        from surrogate.display.plots.picture import picture
+
+        replace_file(plot, picture(reports, plot.suffix))
+    if html:
+        from surrogate.display.page import page
+
+        replace_file(html, page(reports, names))
     if certificate:
         from surrogate.theory.certificates import certify
 
@@ -55,9 +64,7 @@ def check(
         data = [report.to_dict(further) for report in reports]
         typer.echo(json.dumps(data if len(data) > 1 else data[0], indent=2, allow_nan=False))
     else:
-        layout = Layout(
-            list(RULES if further else MAIN), shutil.get_terminal_size((100, 24)).columns, printable
-        )
+        layout = Layout(names, shutil.get_terminal_size((100, 24)).columns, printable)
         for line in layout.comparison(reports) if len(reports) > 1 else layout.report(reports[0]):
             typer.echo(line)
 

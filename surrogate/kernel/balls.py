@@ -92,7 +92,8 @@ def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
         if a.kind == "base":
             return inner
         if a.kind == "erfc" and isinstance(inner, arb) and inner > 1000:
-            return (inner * inner).gamma_upper(0.5) / arb.pi().sqrt()  # Arb's erfc only bounds it.
+            square = inner * inner  # Arb's erfc only bounds so small a value; Tricomi's U gives it.
+            return (-square).exp() * square.hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
         if a.kind != "log":
             return getattr(inner, a.kind)()
         if isinstance(inner, arb_series):

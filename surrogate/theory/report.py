@@ -130,12 +130,15 @@ class Report(Mapping[str, Verdict]):
         lines = [f"{name:<{width}}  {verdict}" for name, verdict in self.items()]
         return "\n".join([f"φ(m) = {plain(self.loss.expr)}", *lines])
 
+    def _repr_html_(self) -> str:
+        from surrogate.theory.markup import table  # Only a notebook pays for this import.
+
+        return table([self], list(self))
+
 
 def _family(loss: Loss) -> Family:
     """Raises if no value of the parameters is allowed, or if one leaves the loss undefined."""
-    from surrogate.kernel.families import (
-        Family,  # Only a loss with parameters pays for this import.
-    )
+    from surrogate.kernel.families import Family  # Only parameters pay for z3's import.
 
     family = Family(loss.expr, loss.assumption, Prover(search))
     with suppress(UndecidedError), allowance(SECONDS_TO_SPLIT):

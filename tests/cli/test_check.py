@@ -79,12 +79,21 @@ def test_parameters_are_declared_or_set():
         (["a*m", "--assume", "a > 0", "--set", "a=-1"], "breaks the assumption"),
         (["hinge", "squared", "--certificate", "proof.json"], "one loss"),
         (["hinge", "--certificate", "no/such/folder/proof.json"], "Cannot write"),
+        (["hinge", "--plot", "losses.bmp"], ".png, .svg or .pdf"),
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(arguments, words):
     done = run("check", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
+
+
+def test_a_picture_and_a_page_are_written_beside_the_json(tmp_path):
+    plot, html = tmp_path / "losses.png", tmp_path / "losses.html"
+    done = run("check", "hinge", "--json", "--plot", plot, "--html", html, "--all")
+    assert json.loads(done.stdout)["formula"] == "Max(0, 1 - m)"
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert "clippable" in html.read_text(encoding="utf-8")
 
 
 def test_a_certificate_verifies_without_the_search_and_fails_once_edited(tmp_path):

@@ -120,3 +120,9 @@ def test_the_page_works_offline_wide_and_narrow(browser, tmp_path, losses):
     for width in (1280, 340):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_report_shows_as_a_table_in_a_notebook():
+    html = sg.check("hinge")._repr_html_()
+    assert (html.count("✓ proved"), html.count("✗ refuted")) == (8, 5)
+    assert "<math" in html
