@@ -59,7 +59,7 @@ class Joint:
 
     def rates(self, order: int, value: Term) -> list[Point | None]:
         """One-sided derivatives of φ⁽ᵒʳᵈᵉʳ⁾, which has the given value at the point."""
-        rates = []
+        rates: list[Point | None] = []
         for term, side in self.sides:
             term = differentiate(term, order)
             try:  # By the mean value theorem, a limit of the derivative is the derivative.

@@ -108,7 +108,8 @@ def _split(term: Term) -> tuple[fmpq, list[tuple[Term, int]]]:
     columns: list[list[int]] = []
     shift = {}
     atoms = sorted({a for monomial in monomials for a in monomial.powers}, key=lambda a: a.text)
-    for key in [*atoms, *_axes(term)]:
+    keys: list[Atom | Monomial] = [*atoms, *_axes(term)]
+    for key in keys:
         if isinstance(key, Atom):
             values = [Fraction(monomial.powers.get(key, 0)) for monomial in monomials]
         else:

@@ -51,8 +51,8 @@ def power(term: Term, q: Exponent, near: Term = ZERO) -> Term:
         result *= coefficient ** int(q)
     else:
         powers = {**powers}
-        for prime, e in _primes(coefficient):
-            powers[number(prime)] = powers.get(number(prime), 0) + e
+        for prime, n in _primes(coefficient):
+            powers[number(prime)] = powers.get(number(prime), 0) + n
     for base, e in powers.items():
         if q.denominator != 1 and sign_at(base, near) < 0:
             base = -base
@@ -107,7 +107,7 @@ def special(kind: str, term: Term) -> Term:
         mirror = special(kind, -term)
         return mirror if kind == "cos" else number(2) - mirror if kind == "erfc" else -mirror
     if kind == "atan" and term == ONE:
-        return PI * fmpq(1, 4)
+        return PI * number(Fraction(1, 4))
     if kind in ("sin", "cos") and (quarters := int((2 * term.parts.get(_PI, fmpq(0))).floor())):
         rest = term - PI * fmpq(quarters, 2)
         turn = (quarters + (kind == "cos")) % 4

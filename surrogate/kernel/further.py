@@ -1,6 +1,6 @@
 """The properties that a report gives on request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from surrogate.kernel.analysis import Analysis, Decision, agree, differentiate
@@ -148,6 +148,7 @@ def recovers_probabilities(loss: Analysis) -> Decision:
     """Every η in (0, 1) has a Bayes minimiser, and no score is one for two values of η."""
     if not (found := loss.decide(bounded_below)).holds:
         return Decision(None, f"{found.reason}, so the risk has no finite infimum")
+    rules: dict[str, Callable[..., Decision]]
     rules = {"shared": _shared, "unattained": _unattained, "link": _link}
     return loss.prover.settle(About("whether scores give probabilities", loss), rules)
 

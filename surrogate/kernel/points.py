@@ -19,8 +19,8 @@ INF = math.inf
 def compare(p: Point, q: Point) -> int:
     """The sign of p − q."""
     if isinstance(p, float) or isinstance(q, float):
-        a, b = (v if isinstance(v, float) else 0.0 for v in (p, q))
-        return (a > b) - (a < b)
+        x, y = (v if isinstance(v, float) else 0.0 for v in (p, q))
+        return (x > y) - (x < y)
     if p is q:
         return 0
     a, b = p.rational, q.rational
@@ -113,7 +113,8 @@ class Root(Implicit):
     def __init__(self, term: Term, lo: Term, hi: Term, left: int, which: str) -> None:
         super().__init__("root", term, label("root", f"{term.text}; {which}"))
         self.lo, self.hi, self.left = lo, hi, left
-        self._a, self._b = _outside(lo, 64, 0), _outside(hi, 64, 1)
+        self._a: fmpq = _outside(lo, 64, 0)
+        self._b: fmpq = _outside(hi, 64, 1)
 
     def side(self, constant: Term) -> int:
         if compare(constant, self.lo) <= 0:

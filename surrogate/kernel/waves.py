@@ -7,7 +7,7 @@ from flint import fmpq
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.functions import power, sign
 from surrogate.kernel.points import Point, between, compare
-from surrogate.kernel.terms import ONE, PI, Term, product
+from surrogate.kernel.terms import ONE, PI, Term, number, product
 
 
 def has_waves(term: Term) -> bool:
@@ -23,7 +23,7 @@ def period(term: Term) -> Term | None:
     ratios = [(speed * inverse).rational for speed in speeds]
     if any(ratio is None for ratio in ratios):
         return None
-    return PI * inverse * (2 * sign(inverse) / reduce(fmpq.gcd, ratios))
+    return PI * inverse * number(2 * sign(inverse) / reduce(fmpq.gcd, ratios, fmpq(0)))
 
 
 def _speeds(term: Term) -> list[Term] | None:
@@ -70,4 +70,4 @@ def calm(summand: Term, small: bool = False) -> Term:
             kept[a] = e
         elif small and a.kind == "sin":
             bound *= a.argument ** int(e)
-    return product(kept, monomial.exponent) * bound * c
+    return product(kept, monomial.exponent) * bound * number(c)

@@ -76,12 +76,12 @@ def contradictions(expr, report):
         witness = [sympy.sympify(text) for text in entry["witness"] or ()]
         points = [evaluate(point) for point in witness if point.is_finite is not False]
         existential = name in ("reaches_zero", "penalizes_correct_far_points")
+        decided = entry["status"] in ("proved", "refuted")
         if entry["status"] == ("refuted" if existential else "proved"):
             if name in UNIVERSAL and not UNIVERSAL[name](phi, xs):
                 found.append(f"{name} is {entry['status']}, but the samples disagree")
-        elif entry["status"] in ("proved", "refuted") and name in WITNESSED:
-            if not WITNESSED[name](phi, *points):
-                found.append(f"the witness {witness} for {name} does not hold")
+        elif decided and name in WITNESSED and not WITNESSED[name](phi, *points):
+            found.append(f"the witness {witness} for {name} does not hold")
     return found + list(_values(phi, xs, report))
 
 
