@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from typing import Annotated
 
 import typer
 
@@ -9,7 +10,6 @@ from surrogate.cli import audit, check, course, derive, verify
 from surrogate.cli.console import terminal
 
 app = typer.Typer(
-    help="Prove what is true of a margin loss, audit code against it, and grade assignments.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -17,6 +17,23 @@ app = typer.Typer(
 )
 for commands in (check, derive, verify, audit, course):
     app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"surrogate {version('surrogate-losses')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Prove what is true of a margin loss, audit code against it, and grade assignments."""
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ def _file(help: str) -> typer.models.OptionInfo:
 @app.command(context_settings=FORMULAS)
 def check(
     losses: Annotated[
-        list[str], typer.Argument(metavar="LOSS...", help='A name, or a formula: "max(0, 1 - m)".')
+        list[str], typer.Argument(metavar="LOSS", help='A name, or a formula: "max(0, 1 - m)".')
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     further: Annotated[bool, typer.Option("--all", help="Add the further properties.")] = False,

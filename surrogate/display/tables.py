@@ -1,5 +1,6 @@
 """Reports as lines of text for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -65,7 +66,12 @@ class Layout(NamedTuple):
     spell: Callable[[str], str] = str
 
     def _wrap(self, text: str, indent: int = 0) -> list[str]:
-        return textwrap.wrap(self.spell(text), max(self.width - indent, 20), break_on_hyphens=False)
+        """Lines that keep the two sides of a relation together, where there is room."""
+        width, text = max(self.width - indent, 20), self.spell(text)
+        if width >= 50:
+            text = re.sub(r" ([=<>≤≥≈→]) ", "\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
+        lines = textwrap.wrap(text, width, break_on_hyphens=False)
+        return [line.replace("\N{NO-BREAK SPACE}", " ") for line in lines]
 
     def _row(self, label: str, used: int, text: str) -> Iterator[str]:
         """Text beside a label that takes `used` columns, or under it where there is no room."""

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -27,6 +28,15 @@ def test_a_report_shows_the_formula_as_understood_and_every_verdict():
     assert done.stdout.startswith("φ(m) = Max(0, 1 - m)\n")
     rows = dict(line.split()[:2] for line in done.stdout.splitlines() if len(line.split()) > 1)
     assert (rows["convex"], rows["smooth"], rows["kinks"]) == ("proved", "refuted", "1")
+
+
+def test_no_line_ends_inside_a_relation():
+    lines = run("check", "max(0, 1 - m) + exp(-m^2)/2", COLUMNS="100").stdout.splitlines()
+    assert [line for line in lines if line.endswith(("<", ">", "="))] == []
+
+
+def test_the_version_is_shown():
+    assert run("--version").stdout == f"surrogate {version('surrogate-losses')}\n"
 
 
 def test_json_is_the_reports_dict_and_a_list_for_several():
