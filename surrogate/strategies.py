@@ -7,9 +7,10 @@ shrink towards two points with small integer features, which a reader can check 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
@@ -34,6 +35,7 @@ __all__ = [
     "separable_datasets",
 ]
 
+T = TypeVar("T")
 Array = NDArray[np.float64]
 Size = int | tuple[int, int]  # exactly this many, or an inclusive range
 
@@ -62,6 +64,12 @@ def _bounds(name: str, size: Size, least: int) -> tuple[int, int]:
             f"of at least {least}. Try {name}=({least}, {least + 6})."
         )
     return low, high
+
+
+@st.composite
+def _built(draw: st.DrawFn, build: Callable[..., T], *parts: st.SearchStrategy[Any]) -> T:
+    """Like `st.builds`, but a failure shows the value itself, and not a call to `build`."""
+    return build(*map(draw, parts))
 
 
 def margins(loss: LossLike = "hinge", *, bound: float = 1e308) -> st.SearchStrategy[float]:
@@ -130,7 +138,7 @@ def datasets(
     def of_width(width: int) -> st.SearchStrategy[Dataset]:
         row = _rows(width, elements)
         point = st.tuples(row, st.sampled_from([1, -1]))
-        return st.builds(build, row, row, st.lists(point, min_size=fewest - 2, max_size=most - 2))
+        return _built(build, row, row, st.lists(point, min_size=fewest - 2, max_size=most - 2))
 
     return st.one_of(*map(of_width, _widths(d)))
 
@@ -150,7 +158,7 @@ def balanced_datasets(
 
     def of_width(width: int) -> st.SearchStrategy[Dataset]:
         pair = st.tuples(_rows(width, elements), _rows(width, elements))
-        return st.lists(pair, min_size=fewest, max_size=most).map(build)
+        return _built(build, st.lists(pair, min_size=fewest, max_size=most))
 
     return st.one_of(*map(of_width, _widths(d)))
 
@@ -170,7 +178,7 @@ def separable_datasets(*, n: Size = (2, 10), d: Size = (1, 4)) -> st.SearchStrat
 
     def of_width(width: int) -> st.SearchStrategy[Dataset]:
         w = _rows(width - 1, st.integers(-1, 1))
-        return st.builds(separate, datasets(n=n, d=width), w, st.integers(-2, 2))
+        return _built(separate, datasets(n=n, d=width), w, st.integers(-2, 2))
 
     return st.one_of(*map(of_width, _widths(d)))
 
@@ -236,7 +244,7 @@ def degenerate_datasets(*, n: Size = (2, 8), d: Size = (1, 3)) -> st.SearchStrat
     kinds += [f"{kind} column" for kind in ("duplicate", "zero", "constant", "dependent")]
     flaw = st.tuples(st.sampled_from(kinds), st.integers(0, _bounds("n", n, 2)[1]))
     flaws = st.lists(flaw, min_size=1, max_size=3)
-    return st.one_of(*(st.builds(_degenerate, datasets(n=n, d=w), flaws) for w in _widths(d)))
+    return st.one_of(*(_built(_degenerate, datasets(n=n, d=w), flaws) for w in _widths(d)))
 
 
 def finite_distributions(*, points: Size = (1, 5)) -> st.SearchStrategy[Distribution]:
@@ -256,7 +264,7 @@ def finite_distributions(*, points: Size = (1, 5)) -> st.SearchStrategy[Distribu
         )
 
     atom = st.tuples(st.integers(1, 9), st.integers(-10, 10))
-    return st.lists(atom, min_size=fewest, max_size=most).map(build)
+    return _built(build, st.lists(atom, min_size=fewest, max_size=most))
 
 
 def convex_losses(*, curved: bool = True, above_zero_one: bool = False) -> st.SearchStrategy[Loss]:
@@ -284,4 +292,4 @@ def convex_losses(*, curved: bool = True, above_zero_one: bool = False) -> st.Se
     def build(first: str, others: list[str], extra: str) -> Loss:
         return Loss(f"max(0, {', '.join([first, *others])}){extra}")
 
-    return st.builds(build, first, others, extra if curved else st.just(""))
+    return _built(build, first, others, extra if curved else st.just(""))

@@ -98,6 +98,23 @@ def learns(loss):
     return sg.check(loss)["calibrated"].status == "proved"
 
 
+def unit(loss):
+    """The scale of a loss. Multiplying a loss by c acts as λ/c, so λ is chosen in this unit."""
+    return abs(loss(-1) - loss(1)) or 1
+
+
+def share_of_lambda_max(share, data, loss):
+    """A λ that is this share of λmax, but positive even where λmax is 0."""
+    return share * max(sg.lambda_max(*data, loss), unit(loss) / 100)
+
+
+def written(data):
+    """A data set of whole numbers as it is written on paper."""
+    rows = (",".join(str(int(x)) for x in row) for row in data.X)
+    X = ", ".join(rows if data.X.shape[1] == 1 else map("({})".format, rows))
+    return f"X = ({X}), labels {''.join('+' if y > 0 else '-' for y in data.y)}"
+
+
 def discover(strategy, is_counterexample):
     """Let Hypothesis search for a counterexample, and shrink the first that it finds."""
     search = settings(max_examples=20_000, deadline=None, database=None, derandomize=False)

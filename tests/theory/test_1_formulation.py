@@ -27,6 +27,7 @@ from tests.theory.notation import (
     points,
     radius,
     rational,
+    share_of_lambda_max,
     size,
     solution,
 )
@@ -120,6 +121,16 @@ def test_each_point_has_its_own_multiplier():
     assert list(exact_fit(data, "hinge", "l2", 1).alpha) == [0.5, 0.5, 0]
 
 
+@claim("alpha-is-not-lambda")
+def test_duplicate_rows_share_their_multiplier_freely():
+    """With x = 2 repeated, each way of splitting its 1/2 between the copies attains P."""
+    data = points([0, 2, 2], "-++")
+    for alpha in rational([[0.5, 0.5, 0], [0.5, 0.25, 0.25], [0.5, 0, 0.5]]):
+        pull = (alpha * data.y) @ data.X
+        assert alpha @ data.y == 0
+        assert alpha.sum() - pull @ pull / 2 == exact_fit(data, "hinge", "l2", 1).objective
+
+
 @claim("hard-margin-limit")
 @pytest.mark.parametrize("share", [1, Fraction(9, 10)], ids=str)
 @given(separable_datasets())
@@ -171,7 +182,7 @@ def test_squared_loss_with_l2_is_ridge(data, lam):
 @given(any_data, penalties, st.sampled_from([0.5, 0.25, 0.05]))
 def test_more_penalty_means_a_smaller_fit_and_more_loss(loss, data, penalty, share):
     """Tripling λ never raises R, and never lowers the total loss or P."""
-    lam = share * max(sg.lambda_max(*data, loss), 0.01)
+    lam = share_of_lambda_max(share, data, loss)
     weak, strong = (sg.fit(*data, loss, penalty, times * lam) for times in (1, 3))
     if learns(loss):
         interesting("the weaker penalty leaves β nonzero", weak.beta.any(), at_least=0.3)

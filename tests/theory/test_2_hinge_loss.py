@@ -97,5 +97,6 @@ def test_the_same_for_maxima_of_lines(loss):
 def test_no_bound_is_lowest_everywhere():
     """The squared hinge is a convex bound too, and at m = 1/2 it is 1/4 to the hinge's 1/2."""
     rival, half = sg.Loss("squared_hinge"), Rational(1, 2)
-    proved(sg.check(rival)["convex"], sg.check(rival)["upper_bounds_zero_one"])
+    assert sg.check(rival)["convex"]
+    assert sg.check(rival)["upper_bounds_zero_one"]
     assert (rival.expr.subs(m, half), hinge.expr.subs(m, half)) == (Rational(1, 4), half)

@@ -33,8 +33,10 @@ from tests.theory.notation import (
     points,
     rational,
     rational_losses,
+    share_of_lambda_max,
     small_lambdas,
     solution,
+    unit,
 )
 
 PAIR = points([-1, 1], "-+")
@@ -77,12 +79,12 @@ def test_the_threshold_is_the_steepest_slope_at_zero():
 @given(any_data)
 def test_both_sides_of_the_threshold(loss, data):
     """Above λmax the fit is β = 0. Below it, β = 0 is strictly worse than the fit."""
-    threshold = sg.lambda_max(*data, loss)
-    above = sg.fit(*data, loss, "l1", 1.05 * threshold + 1e-6)
+    threshold, tiny = sg.lambda_max(*data, loss), 1e-6 * unit(loss)
+    above = sg.fit(*data, loss, "l1", 1.05 * threshold + tiny)
     assert nonzeros(above) == 0
     if learns(loss):
-        interesting("λmax is positive", threshold > 1e-6, at_least=0.3)
-    if threshold > 1e-6:
+        interesting("λmax is positive", threshold > tiny, at_least=0.3)
+    if threshold > tiny:
         below = sg.fit(*data, loss, "l1", 0.8 * threshold)
         assert nonzeros(below) > 0
         assert below.objective < above.objective - allowance(above)
@@ -134,7 +136,7 @@ def test_the_hinge_bound_can_be_strict():
 def test_no_more_features_than_the_rank(loss, data, share):
     """Some minimiser has at most rank(centred X) ≤ min(d, n − 1) nonzeros."""
     rank = np.linalg.matrix_rank(data.X - data.X[0])
-    fit = sg.fit(*data, loss, "l1", share * max(sg.lambda_max(*data, loss), 0.01))
+    fit = sg.fit(*data, loss, "l1", share_of_lambda_max(share, data, loss))
     if learns(loss):
         interesting(
             "β is not zero and the rank is below d", fit.beta.any() and rank < len(fit.beta)
@@ -154,6 +156,14 @@ def test_fewer_features_than_points_on_the_margin(data, lam):
     least = np.maximum(0, 1 - fit.margins).sum()
     ends = [m for m in options if np.maximum(0, 1 - m).sum() == least]
     assert nonzeros(fit) <= max(sum(m == 1) for m in ends) - 1
+
+
+@claim("l1-support-bound")
+def test_that_bound_needs_a_vertex():
+    """On x = (−1, 1) with λ = 3, β = 0 is unique, but the optimum (0; 0) has no point at m = 1."""
+    fit = exact_fit(PAIR, "hinge", "l1", 3)
+    assert (fit.unique_beta, fit.unique) == (True, False)
+    assert list(fit.margins) == [0, 0]
 
 
 @claim("l1-support-bound", refutes="Every L1 minimiser uses few features.")

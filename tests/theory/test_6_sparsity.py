@@ -32,6 +32,7 @@ from tests.theory.notation import (
     rational,
     rational_losses,
     solution,
+    written,
 )
 
 FOUR_LOSSES = ["hinge", "squared", "squared_hinge", "logistic"]
@@ -152,7 +153,7 @@ def test_hypothesis_finds_l2_sparser_by_itself():
     grids = datasets(n=(3, 4), d=2, elements=st.integers(-1, 1))
     data = discover(grids.map(lambda data: Dataset(data.X * [1, 10], data.y)), l2_is_sparser)
     lasso, ridge = fits(data)
-    discovered(f"X = {data.X.astype(int).tolist()}, y = {data.y.astype(int).tolist()}")
+    discovered(written(data))
     assert lasso.unique
     assert ridge.unique
     assert (nonzeros(lasso), nonzeros(ridge)) == (2, 1)
@@ -238,7 +239,7 @@ def test_the_difference_in_support_takes_either_sign(n, d, lam, sign):
         return np.sum(fit.margins <= 1 + 1e-6)
 
     differences = (support(data, "l1") - support(data, "l2") for data in samples(n, d, 200))
-    found = effect(f"L1 minus L2 support, {n}x{d}, lam={lam}", differences)
+    found = effect(f"L1 minus L2 support, n={n} d={d} lam={lam}", differences)
     if sign is None:  # Too close to call, so only its size is asserted.
         assert -2 < found.low < found.high < 2
     else:

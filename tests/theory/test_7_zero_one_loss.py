@@ -1,6 +1,5 @@
 """Chapter 7. The 0/1 loss is the target. How close does a surrogate get?"""
 
-import math
 from collections import Counter
 from fractions import Fraction
 from functools import cache
@@ -16,7 +15,17 @@ import surrogate as sg
 from proofs import calibration, convexity
 from surrogate.plugin import discovered, every_loss, interesting, proved
 from surrogate.strategies import datasets, finite_distributions, separable_datasets
-from tests.theory.notation import claim, discover, errors, exact_fit, points, solution
+from tests.theory.notation import (
+    claim,
+    discover,
+    errors,
+    exact_fit,
+    margins_of,
+    objective,
+    points,
+    solution,
+    written,
+)
 
 m = sg.m
 zero_one = sg.Loss("zero_one")
@@ -40,6 +49,20 @@ def test_a_penalty_leaves_no_minimiser():
     d.step("Either β is 0 and a point is wrong, or the penalty is positive.", total, ">", 0)
     d.limit("Yet a tiny positive β separates the points.", total.subs(b0, 0), 0, 0, side=+1)
     proved(d)
+
+
+@claim("zero-one-is-the-target")
+def test_shrinking_a_separator_always_pays():
+    """There, β = 1, 1/10 and 1/100 make no error, and P falls. At β = 0 both points are wrong."""
+    data = points([-1, 1], "-+")
+    for beta, wrong, total in (
+        (1, 0, "1/2"),
+        ("1/10", 0, "1/200"),
+        ("1/100", 0, "1/20000"),
+        (0, 2, 2),
+    ):
+        assert errors(margins_of(data, [beta], 0)) == wrong
+        assert objective(data, "zero_one", "l2", 1, [beta], 0) == Fraction(total)
 
 
 @claim("minimum-depends-on-family")
@@ -151,7 +174,7 @@ def test_every_surrogate_misses_the_best_threshold():
     for loss in "squared", "squared_hinge":
         assert solution(ALTERNATING, loss, "l2", 0) == "2/5; -3/5"
     fit = sg.fit(*ALTERNATING, "logistic", "l2", 0)
-    assert [*fit.beta, fit.beta0] == pytest.approx([0.908184, -1.362276], abs=math.sqrt(1e-7))
+    assert [*fit.beta, fit.beta0] == pytest.approx([0.908184, -1.362276], abs=1e-4)
     assert errors(fit.margins) == errors(exact_fit(ALTERNATING, "hinge", "l2", 0).margins) == 2
 
 
@@ -174,6 +197,6 @@ def test_hypothesis_finds_a_suboptimal_hinge_fit_by_itself():
 
     data = discover(datasets(n=(4, 8), d=1), errs_too_often)
     fit, best = exact_fit(data, "hinge", "l2", 0), sg.best_zero_one(*data)
-    discovered(f"x = {data.X[:, 0].astype(int).tolist()}, y = {data.y.astype(int).tolist()}")
+    discovered(written(data))
     assert fit.unique
     assert errors(fit.margins) > sum(best.predict(data.X) != data.y)
