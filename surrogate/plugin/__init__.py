@@ -62,13 +62,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(
     parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
-    """Offer --loss last of all, since a machine-learning project may have one of its own."""
+    """Offer --loss last of all, since a machine-learning project may have one of its own.
+
+    It is joined to its value, so that a formula with a leading minus is not taken for an option.
+    """
     yield
     _, unknown = parser.parse_known_and_unknown_args(args)
     if any(argument.partition("=")[0] == "--loss" for argument in unknown):
         parser.getgroup("surrogate").addoption(
             "--loss", dest="claims_loss", metavar="FORMULA", action="append", help="--claims-loss"
         )
+        for i in reversed(range(len(args) - 1)):
+            if args[i] == "--loss" and not args[i + 1].startswith("--"):
+                args[i : i + 2] = [f"--loss={args[i + 1]}"]
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -80,11 +86,11 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "claim_losses(*hypotheses): set by surrogate.plugin.every_loss."
     )
+    config.addinivalue_line("markers", "own_loss: a general theorem on a loss given by --loss.")
     own_losses = as_understood(config.getoption("claims_loss") or [])
     config.pluginmanager.register(checks, "surrogate-checks")
-    if not hasattr(
-        config, "workerinput"
-    ):  # pytest-xdist's workers leave the summary to the controller
+    # pytest-xdist's workers leave the summary to the controller.
+    if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Summary(_json_path(config), own_losses), "surrogate-summary")
 
 

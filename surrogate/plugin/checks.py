@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,8 @@ from surrogate.plugin.evidence import Evidence, recording
 
 PROFILES = {"quick": 50, "thorough": 1000}  # examples for each property
 EVIDENCE = pytest.StashKey[Evidence]()
+PLACE = pytest.StashKey[int]()  # in the order of collection, which every xdist worker shares
+_places = itertools.count()
 
 
 def claims_of(item: pytest.Item) -> list[pytest.Mark]:
@@ -81,6 +84,7 @@ def _loss_of(item: pytest.Item) -> str | None:
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     for mark in claims_of(item):
+        item.stash[PLACE] = next(_places)
         item.extra_keyword_matches.add(mark.args[0])  # so that -k selects by claim
         if test := _property_of(item):
             _apply_profile(test, item.config)
@@ -118,6 +122,7 @@ def pytest_runtest_makereport(
     report = yield
     if marks := claims_of(item):
         evidence = item.stash.get(EVIDENCE, Evidence())
+        vars(report)["surrogate_place"] = item.stash.get(PLACE, 0)
         vars(report)["surrogate_claims"] = {
             mark.args[0]: {
                 "test": item.nodeid,

@@ -30,7 +30,8 @@ def as_understood(formulas: Sequence[str]) -> list[str]:
         try:
             _ = as_loss(formula).shape
         except SurrogateError as error:
-            raise pytest.UsageError(f"--loss {formula!r}: {error}") from None
+            caveat = " Here it must be a number." if "--assume" in str(error) else ""
+            raise pytest.UsageError(f"--loss {formula!r}: {error}{caveat}") from None
         names.append(as_loss(formula).name)
     return list(dict.fromkeys(names))
 
@@ -58,13 +59,14 @@ def loss_parameters(hypotheses: Sequence[str], formulas: Sequence[str]) -> list[
     from surrogate.losses.catalogue import CATALOGUE
     from surrogate.losses.loss import as_loss
 
+    own = {loss.name: loss for loss in map(as_loss, formulas)}
     parameters = []
-    for name in dict.fromkeys([*CATALOGUE, *formulas]):
-        loss = as_loss(name)
+    for name, loss in ({name: as_loss(name) for name in CATALOGUE} | own).items():
+        marks = [pytest.mark.own_loss] if name in own else []
         match unmet(loss, hypotheses):
             case None:
-                parameters.append(pytest.param(loss, id=name))
-            case (why, undecided) if undecided or name in formulas:
+                parameters.append(pytest.param(loss, id=name, marks=marks))
+            case (why, undecided) if undecided or name in own:
                 skip = pytest.mark.skip(reason=why)
-                parameters.append(pytest.param(loss, id=name, marks=skip))
+                parameters.append(pytest.param(loss, id=name, marks=[*marks, skip]))
     return parameters

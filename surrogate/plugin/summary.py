@@ -24,10 +24,12 @@ def _count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def _interval(mean: float, half_width: float) -> str:
+def _effect(label: str, mean: float, half_width: float, replicates: int) -> str:
     """Round both numbers at the second significant digit of the half-width."""
-    digits = max(0, 1 - math.floor(math.log10(half_width))) if half_width else 2
-    return f"{mean:+.{digits}f} ± {half_width:.{digits}f}"
+    if not half_width:  # Replicates that all agree give no interval.
+        return f"{label}: {mean:g} in all {replicates:,} replicates"
+    digits = max(0, 1 - math.floor(math.log10(half_width)))
+    return f"{label}: {mean:+.{digits}f} ± {half_width:.{digits}f}"
 
 
 def status_of(checks: list[Check]) -> str:
@@ -49,9 +51,7 @@ def established(checks: list[Check]) -> list[str]:
         findings.append(_count(worked, "worked case"))
     if refuted:
         findings.append("loose form refuted")
-    for found in (found for check in passed for found in check["effects"]):
-        findings.append(f"{found['label']}: {_interval(found['mean'], found['half_width'])}")
-    return findings
+    return findings + [_effect(**found) for check in passed for found in check["effects"]]
 
 
 def _details(checks: list[Check], *, verbose: bool) -> list[list[str]]:
@@ -91,13 +91,13 @@ class Summary:
         self.json_path = json_path
         self.json_error: str | None = None
         self.checks: dict[str, dict[str, Check]] = {}  # test -> claim -> check
-        self.places: dict[str, tuple[str, int, str]] = {}
+        self.places: dict[str, int] = {}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for claim, evidence in getattr(report, "surrogate_claims", {}).items():
             unfinished = {**evidence, "outcome": "skipped", "reason": "the test did not finish"}
             self.checks.setdefault(report.nodeid, {}).setdefault(claim, unfinished).update(evidence)
-            self.places[report.nodeid] = report.fspath, report.location[1] or 0, report.nodeid
+            self.places[report.nodeid] = vars(report)["surrogate_place"]
         # The report of a crashed worker carries no evidence, but it still fails its claims.
         for check in self.checks.get(report.nodeid, {}).values():
             if check["outcome"] == "failed":
@@ -149,7 +149,7 @@ class Summary:
         if claims := self.claims():
             terminalreporter.section("claims")
             _write_table(terminalreporter, claims, config)
-        for loss in self.own_losses:
+        for loss in [] if config.getoption("collectonly") else self.own_losses:
             terminalreporter.line(f"Your loss {loss}: {self._tally(loss)}")
         if self.json_error:
             terminalreporter.line(f"--claims-json: {self.json_error}", red=True)
