@@ -77,7 +77,9 @@ class Grammar(ABC):
         if self.is_tight_comma(self.index):
             return self.decimal_comma(self.index)
         if token.kind == "end":
-            return self.error("the formula stops too early", "complete it")
+            dangling = [each.text for each in self.tokens[-3:-1]] in ([")", "+"], ["]", "+"])
+            hint = ", or write a positive part as [1 - m]_+" if dangling else ""
+            return self.error("the formula stops too early", "complete it" + hint)
         remedy = {
             "=": "write only the right-hand side, and test equality with ==",
             ",": "commas only separate a function's arguments, as in max(0, 1 - m)",

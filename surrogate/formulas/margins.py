@@ -17,9 +17,10 @@ _SCORES = ("f", "f(x)")
 def undeclared(names: Collection[str]) -> str:
     """The remedy for symbols that are neither the margin nor declared parameters."""
     assumption = ", ".join(f"{name} > 0" for name in names)
+    subject = "each" if len(names) > 1 else "it"
     return (
-        f'declare it with its range, as in --assume "{assumption}" (assume="{assumption}" in '
-        "Python), or put a number in its place"
+        f'declare {subject} with its range, as in --assume "{assumption}" '
+        f'(assume="{assumption}" in Python), or put a number in its place'
     )
 
 
@@ -45,10 +46,16 @@ def in_margin(expr: Expr, symbols: Collection[Symbol]) -> Expr:
         raise SurrogateError(
             "The formula has the margin both as m and as y*f; write it in one way throughout."
         )
-    if extra:
+    if "y" in extra:
         raise SurrogateError(
-            f"The formula has an undeclared parameter, {' and '.join(map(repr, extra))}, besides "
-            f"the margin; {undeclared(extra)}."
+            "The formula has a label y but no score f; write the score as f, as in "
+            f"max(0, 1 - y*f), or if y is a parameter, {undeclared(['y'])}."
+        )
+    if extra:
+        what = "undeclared parameters" if extra[1:] else "an undeclared parameter"
+        raise SurrogateError(
+            f"The formula has {what}, {' and '.join(map(repr, extra))}, besides the margin; "
+            f"{undeclared(extra)}."
         )
     if paired:
         return _from_label_and_score(expr, symbols)

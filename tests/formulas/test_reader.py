@@ -150,6 +150,8 @@ REFUSALS = {
     "finite": ["oo", "np.inf"],
     "empty": ["", "  "],
     "too early": ["m +", "m^"],
+    "positive part": ["[1-yf]+", "(1 - m)+"],
+    "no score f": ["max(0, 1 - y*(w*x + b))"],
     "1,000 digits": ["9**9**9", "1e999999999", "10^600*10^600", "9" * 5000, "(2*m)^(10^9)"],
     "too large or too small": ["exp(exp(exp(9)))", "pi^pi^pi^pi", "m + exp(-10^9)"],
     "degree": ["m**1000", "((1+m)^20)^20", "m*" * 300 + "m"],
