@@ -1,13 +1,10 @@
 """The `surrogate` command: its subcommands, and what all of them share."""
 
-import atexit
-import gc
 from typing import Annotated
 
 import typer
 
 from surrogate.cli import audit, check, course, derive, verify
-from surrogate.cli.console import terminal
 
 app = typer.Typer(
     add_completion=False,
@@ -34,11 +31,3 @@ def _options(
     ] = False,
 ) -> None:
     """Prove what is true of a margin loss, audit code against it, and grade assignments."""
-
-
-def main() -> None:
-    # Collecting among SymPy's long-lived objects, as they load and at exit, only costs time.
-    gc.set_threshold(100_000, 20, 100)
-    atexit.register(gc.freeze)
-    with terminal():
-        app(prog_name="surrogate")

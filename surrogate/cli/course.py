@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -146,6 +147,7 @@ def _grade_all(
     )
     task = bar.add_task("Grading", total=len(submissions))
     jobs = min(jobs or batch.default_jobs(), len(submissions))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # There are processes to stop first.
     try:
         with bar, ExitStack() as stack:
             return batch.grade(

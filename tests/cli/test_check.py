@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -33,6 +34,17 @@ def test_a_report_shows_the_formula_as_understood_and_every_verdict():
 def test_no_line_ends_inside_a_relation():
     lines = run("check", "max(0, 1 - m) + exp(-m^2)/2", COLUMNS="100").stdout.splitlines()
     assert [line for line in lines if line.endswith(("<", ">", "="))] == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.parametrize("module", ["typer", "sympy", "matplotlib"])
+def test_ctrl_c_during_an_import_leaves_no_traceback_and_no_file(module, tmp_path):
+    command = ["-X", "importtime", "-m", "surrogate", "check", "hinge", "--html", tmp_path / "x"]
+    with subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if f" {module}." in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert (process.returncode, list(tmp_path.iterdir())) == (-signal.SIGINT, [])
 
 
 def test_the_version_is_shown():
