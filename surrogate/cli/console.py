@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import signal
 import sys
 import unicodedata
@@ -12,49 +13,13 @@ from itertools import groupby
 
 from surrogate.errors import SurrogateError
 
-_SPELLINGS = dict(
-    zip(
-        "−–—′″‴≤≥≠≈→⇒⇔·×…√∞±½∈∂Σ∑‖ℓ✓✗─━│“”‘’",
-        [
-            "-",
-            "-",
-            "--",
-            "'",
-            "''",
-            "'''",
-            "<=",
-            ">=",
-            "!=",
-            "~",
-            "->",
-            "=>",
-            "<=>",
-            "*",
-            "x",
-            "...",
-            "sqrt",
-            "inf",
-            "+-",
-            "1/2",
-            "in",
-            "d",
-            "sum",
-            "sum",
-            "||",
-            "l",
-            "yes",
-            "no",
-            "-",
-            "-",
-            "|",
-            '"',
-            '"',
-            "'",
-            "'",
-        ],
-        strict=True,
-    )
-)
+_SPELLINGS = {
+    **{"−": "-", "–": "-", "—": "--", "·": "*", "×": "x", "±": "+-", "√": "sqrt", "∞": "inf"},
+    **{"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "→": "->", "⇒": "=>", "⇔": "<=>", "∈": "in"},
+    **{"′": "'", "½": "1/2", "∂": "d", "Σ": "sum", "∑": "sum", "‖": "||", "✓": "yes", "✗": "no"},
+    **{"─": "-", "━": "-", "│": "|", "“": '"', "”": '"', "∪": "U", "‘": "'", "’": "'"},
+}
+_BETWEEN_FACTORS = re.compile("(?<=[Α-ωᵢⱼ])(?=[A-Za-zΑ-ω])|(?<=[A-Za-z])(?=[Α-ω])")
 
 
 def _spell(character: str) -> str:
@@ -78,7 +43,11 @@ def in_ascii(text: str) -> str:
 
     >>> in_ascii("φ″ = e⁻ᵐ/(1 + m²) ≥ 0")
     "phi'' = e^(-m)/(1 + m^2) >= 0"
+    >>> in_ascii("λβ = √2·Σαᵢyᵢxᵢ")
+    'lambda beta = sqrt(2)*sum alpha_i y_i x_i'
     """
+    text = re.sub("(?=[ᵢⱼ])", "_", _BETWEEN_FACTORS.sub(" ", text))
+    text = re.sub(r"√(\d+|[A-Za-zΑ-ω])", r"√(\1)", text)
     parts = []
     for raised, run in groupby(text, _is_raised):
         spelt = "".join(c if c.isascii() else _spell(c) for c in run)
