@@ -41,9 +41,10 @@ def soft_thresholding():
 
 
 def lambda_max():
-    d = sg.Derivation("The penalty λmax above which L1 keeps no feature")
+    d = sg.Derivation("Above λmax, L1 keeps no feature")
     d.note("""Start from β = 0 and the best intercept. A smooth convex loss lies above its tangent
-        there. Let g be the tangent's slope along one feature.""")
+        there. Let g be the tangent's slope along one feature. Moving that coefficient to β then
+        changes the objective by at least gβ + λ|β|, and by just that to first order.""")
     d.assume(lam > 0)
     change = g * beta + lam * Abs(beta)
     d.step(
@@ -71,7 +72,7 @@ def lambda_max():
             where=best,
         )
         d.step(
-            "There g is a multiple of the difference in means.",
+            "There the slope g, on the left, is a multiple of the difference in means.",
             (p * positive * u - q * negative * v, "=", -factor * p * q * (u - v) / (p + q)),
             where=best,
         )

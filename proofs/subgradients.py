@@ -1,6 +1,6 @@
 """The subgradients of the hinge loss and of the absolute value, from the definition."""
 
-from sympy import Abs, symbols
+from sympy import Abs, Eq, symbols
 
 import surrogate as sg
 from surrogate.cli.handout import run
@@ -22,8 +22,9 @@ def hinge_subgradients():
         (at_z, ">=", g * (z - 1)),
         where=[g >= -1, g <= 0],
     )
-    d.step("A steeper line is too high at z = 0.", -g, ">", hinge.subs(m, 0), where=g < -1)
-    d.step("A rising line is too high at z = 2.", g, ">", hinge.subs(m, 2), where=g > 0)
+    too_high = (g * (z - 1), ">", at_z)
+    d.step("A steeper line is too high on the left.", too_high, where=[g < -1, z < 1])
+    d.step("A rising line is too high on the right.", too_high, where=[g > 0, z > 1])
     d.note("So the subdifferential at m = 1 is exactly [−1, 0].")
     return d
 
@@ -31,7 +32,11 @@ def hinge_subgradients():
 def absolute_value_subgradients():
     d = sg.Derivation("The subgradients of |β| at zero")
     d.step("Every slope in [−1, 1] is one.", Abs(beta), ">=", g * beta, where=Abs(g) <= 1)
-    d.step("Any other line is too high at β = g.", g * g, ">", Abs(g), where=Abs(g) > 1)
+    d.step(
+        "Any other line is too high somewhere.",
+        (g * beta, ">", Abs(beta)),
+        where=[Abs(g) > 1, Eq(beta, g)],
+    )
     d.note("This whole interval of slopes is what lets an L1 penalty hold a coefficient at zero.")
     return d
 

@@ -23,13 +23,13 @@ def hinge_is_above_zero_one():
 
 def hinge_is_a_minimal_bound():
     d = sg.Derivation("No convex bound fits underneath the hinge loss")
-    d.note("""Let φ be convex and above the 0/1 loss. Its tangent at 0 has some height p = φ(0) ≥ 1
-        and some slope g. Below, φ also stands for the value φ(m).""")
+    d.note("""Let φ be convex and above the 0/1 loss. It lies above a tangent at 0, of some height
+        p = φ(0) ≥ 1 and some slope g. In the steps, φ is short for φ(m).""")
     above = [p >= 1, phi >= zero_one, phi >= p + g * m]
     d.step(
         "If the tangent does not rise, φ is above a rescaled hinge with c = −g.",
         (phi, ">=", Max(0, 1 + g * m)),
-        where=above,
+        where=[*above, g <= 0],
     )
     d.step(
         "If it rises, φ is above the constant 1, which is the case c = 0.",

@@ -28,10 +28,12 @@ def test_the_scripts_are_found():
 
 
 @every_script
-def test_a_script_runs_alone_on_an_ascii_console(script, tmp_path):
-    result = run(shutil.copy(script, tmp_path), folder=tmp_path, PYTHONIOENCODING="ascii")
+def test_a_script_runs_alone_on_a_narrow_ascii_console(script, tmp_path):
+    script = shutil.copy(script, tmp_path)
+    result = run(script, folder=tmp_path, PYTHONIOENCODING="ascii", COLUMNS="60")
     assert (result.returncode, result.stderr) == (0, "")
     assert len(re.findall(r"^ ?\d+\. ", result.stdout, re.MULTILINE)) >= 4
+    assert max(map(len, result.stdout.splitlines())) <= 60
     assert "?" not in result.stdout  # which stands for a character with no spelling
 
 

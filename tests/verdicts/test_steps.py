@@ -8,17 +8,19 @@ from fractions import Fraction
 import mpmath
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sympy import Abs, Eq, Max, Min, Ne, Piecewise, Rational, exp, log, oo, sign, sqrt
 
 import surrogate as sg
 from surrogate.theory.steps import Derivation, StepError, latex_document
+from surrogate.theory.steps.writing import Page
 
 m = sg.m
 a, b = sp.symbols("a b", real=True)
 positive = sp.Symbol("p", positive=True)
 phi = sp.Function("phi")
+TINY = "log(1 + exp(-100)) - exp(-100)/2"  # about 2e-44, which SymPy takes to be negative
 
 
 def step(*chain, **options):
@@ -55,6 +57,11 @@ def stopped(*chain, **options):
         ((phi(a * (b + 1)), "=", phi(a * b + a)), ()),
         ((sg.Loss("hinge"), "<", Fraction(1, 2)), "m > 0.5"),
         ((m**2, "=", 1), Eq(m, -1)),
+        ((log(m), ">", 0), "log(m) > 1, m > 0"),
+        ((sp.pi * a**2, ">=", 3 * a**2 - b**2), ()),
+        ((log(2) * a**2, "<=", a**2 + b**2), ()),
+        ((sg.Loss("a*m^2", "a > 0"), ">=", 0), ()),
+        (("(1 - m)^2", "=", "(1 - m)(1 - m)"), ()),
     ],
     ids=str,
 )
@@ -94,6 +101,9 @@ def test_a_false_step_stops_with_its_witness(chain, where, witness):
         ((log(a + b), "=", log(a) + log(b)), [a > 0, b > 0]),
         ((exp(a * b), "=", exp(a) * exp(b)), ()),
         ((phi(a), "=", phi(b)), ()),
+        ((sp.pi * a**2, ">=", Rational(31415927, 10**7) * a**2 - b**2), ()),
+        ((0, ">=", f"sqrt(m^2*({TINY})^2)"), ()),
+        ((f"(m*({TINY})^2)^(3/2)", "<", 0), m > 0),
         ((sp.sin(a), "=", sp.sin(b)), a < b),
         ((exp(-(10**6) * (m - 7) ** 2), "<", Rational(1, 2)), ()),
         ((exp(a), ">", 1 + a + b**2 / 10**30), Ne(a, 0)),
@@ -107,19 +117,41 @@ def test_a_plausible_but_false_step_never_passes(chain, where):
 @pytest.mark.parametrize(
     "chain",
     [
-        (log(m), "=", log(m)),
+        (log(m), "<", 1 + log(m)),
         ("m/m", "=", 1),
         ("exp(log(m))", "=", m),
         ("sqrt(m)^2", "=", m),
         ((a**2 - b**2) / (a - b), "=", a + b),
         (log(a * b), "=", log(a) + log(b)),
         (Piecewise((1, m > 0), (1, m < 0), evaluate=False), "=", 1),
-        (a**b, "=", a**b),
+        (a**b, "<", 1 + a**b),
     ],
     ids=str,
 )
 def test_both_sides_must_be_defined(chain):
     assert "is defined" in str(stopped(*chain))
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (m / m, 1),
+        (a / b * b, a),
+        (exp(log(m)), m),
+        (sqrt(m) ** 2, m),
+        (Max(log(1 + exp(-40)), exp(-40) / 2), exp(-40) / 2),
+    ],
+    ids=["m/m", "a/b*b", "exp(log(m))", "sqrt(m)**2", "close constants"],
+)
+def test_a_false_step_that_sympy_has_already_taken_is_refused(left, right):
+    for relation in "=", "<=":
+        with pytest.raises(sg.SurrogateError, match="nothing is left to check"):
+            step(left, relation, right)
+
+
+def test_text_is_read_in_the_derivations_own_symbols():
+    d = Derivation("Symbols", symbols=[m, positive])
+    assert d.step("", "p*m^2", ">=", "m^2", where="p >= 1").number == 1
 
 
 def test_an_undecided_step_stops_too():
@@ -179,6 +211,8 @@ def test_derivatives():
         d.derivative("Wrong sign.", log(1 + exp(-m)), m, 1 / (1 + exp(m)))
     with pytest.raises(StepError, match="differentiable"):
         d.derivative("A hidden kink.", sqrt(m**2 - 2 * m + 1), m, 1, where=m >= 1)
+    with pytest.raises(StepError):
+        d.derivative("SymPy's sign.", f"sqrt(m^2*({TINY})^2)", m, f"-({TINY})", where=m > 0)
     with pytest.raises(sg.SurrogateError, match="kink"):
         d.derivative("A kink.", Abs(m), m, sign(m))
 
@@ -211,6 +245,10 @@ def test_properties_of_a_loss():
         (lambda: Derivation("").has("", sg.Loss("a*m^2", "a < 1"), "not convex"), "parameters"),
         (lambda: step(positive, "=", 7, where=positive + a**2 < 0), "cannot be met"),
         (lambda: step(m, "=", 1, where=m == 1), "Eq"),
+        (lambda: step(m**2, ">", 0, where=m != 0), "Ne"),
+        (lambda: Derivation("").iff("", exp(log(m)) > 0, m > 0), "nothing is left"),
+        (lambda: Derivation("").limit("", 1 / m, 0, oo, side=2), "from below"),
+        (lambda: Derivation("").step(m, m**2, ">=", 0), "words are expected"),
         (lambda: Derivation("").assume(a > b, b > a), "anything would follow"),
         (lambda: Derivation("").holds("", exp(m) > 0), "evaluated it before"),
         (lambda: step(0.1 * m, "=", m / 10), "float"),
@@ -222,8 +260,8 @@ def test_properties_of_a_loss():
         (lambda: step(sp.I * m, "=", 0), "cannot contain I"),
         (lambda: step(oo, ">", m), "cannot contain oo"),
         (lambda: step(None, "=", 0), "not a formula"),
-        (lambda: step(m, "=", m, using=m > 0), "earlier steps"),
-        (lambda: step(m, "=", m).at({a: 1}), "says nothing about a"),
+        (lambda: step(m, "<", m + 1, using=m > 0), "earlier steps"),
+        (lambda: step(m, "<", m + 1).at({a: 1}), "says nothing about a"),
         (lambda: Derivation("").limit("", a * m, 0, 0), "exactly one symbol"),
     ],
 )
@@ -247,6 +285,7 @@ expressions = st.recursive(st.sampled_from([a, b, a + b, a - 1, 2 * b]), combine
 @given(expressions, st.sampled_from(["<=", "<", "=="]), expressions, st.booleans())
 def test_verdicts_agree_with_high_precision(left, relation, right, bounded):
     """A step that passes holds on a grid, and a witness really fails, according to mpmath."""
+    assume(left != right)
     difference = sp.lambdify((a, b), left - right, [{"Max": max, "Min": min}, "mpmath"])
     noise = mpmath.mpf(10) ** -60
     with mpmath.workdps(100):
@@ -281,6 +320,16 @@ def test_text():
         "                        ≥ a",
         "    for m ≤ 0",
     ]
+
+
+def test_a_narrow_page_breaks_between_formulas():
+    d = Derivation("Narrow")
+    d.note("The objective at this point is P = L + R, as before.")
+    d.step("Expand.", (a + b) ** 3, "=", sp.expand((a + b) ** 3), where=[a > 0, a <= 1])
+    lines = Page(36).section(d.title, d.entries).splitlines()
+    assert max(map(len, lines)) <= 36
+    assert "P = L + R, as before." in lines
+    assert lines[-1] == "    for 0 < a ≤ 1"
 
 
 def test_latex_is_ascii_and_escapes_prose():

@@ -11,6 +11,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
@@ -18,6 +19,9 @@ import z3
 from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
+from surrogate.errors import SurrogateError
+from surrogate.formulas.nodes import subtract
+from surrogate.theory.signs import prove_sign
 from surrogate.theory.steps.statements import BRANCHING, Lemma, branches
 
 BUDGET = 20_000_000  # z3's own count of work, which does not depend on the machine
@@ -44,6 +48,7 @@ class Translation:
         self.terms: dict[Symbol, Any] = {}
         self.unknowns: dict[object, Symbol] = {}
         self.exponents: dict[Symbol, Expr] = {}  # the unknown for exp(t) -> t
+        self.enclosed: set[Expr] = set()
         self.logarithms: dict[Symbol, Expr] = {}  # the unknown for log|f| -> f
 
     def formula(self, node: Boolean, values: Values) -> Any:
@@ -87,7 +92,23 @@ class Translation:
         parts = [self.rational(part, values) for part in node.args]
         if node.is_Add or node.is_Mul:
             return node.func(*parts)
-        parts = [sp.cancel(part) for part in parts]
+        result = self.function(node, [sp.cancel(part) for part in parts])
+        if node.is_number and not node.is_Pow and node not in self.enclosed:
+            self.enclosed.add(node)
+            self.enclose(node, self.term(sp.cancel(result)))
+        return result
+
+    def enclose(self, constant: Expr, term: Any) -> None:
+        """Tell z3 the first digits of a constant. SymPy guesses them, and the prover checks."""
+        guess = constant.evalf(8)
+        if guess.is_Float and abs(guess) < 10**9:
+            for side, relation in (-1, ">"), (1, "<"):
+                bound = sp.Rational(round(float(guess) * 10**4) + side, 10**4)
+                with suppress(SurrogateError):
+                    if prove_sign(subtract(constant, bound), relation).status == "proved":
+                        self.facts.append(COMPARISONS[relation](term, self.term(bound)))
+
+    def function(self, node: Expr, parts: list[Expr]) -> Expr:
         if node.is_Pow:
             return self.power(*parts)
         if node is sp.E or isinstance(node, sp.exp):

@@ -12,10 +12,11 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
-from surrogate.formulas.nodes import piecewise
+from surrogate.formulas.nodes import piecewise, subtract
+from surrogate.formulas.trees import substitute
 from surrogate.theory.signs import prove_sign
 from surrogate.theory.steps.algebra import COMPARISONS, search
-from surrogate.theory.steps.statements import BRANCHING, Lemma, branches, compare
+from surrogate.theory.steps.statements import Lemma, compare
 
 Point = dict[Symbol, Expr]
 
@@ -40,24 +41,10 @@ def sign_of(constant: Expr) -> int:
     raise SurrogateError(f"The sign of {constant} is undecided.")
 
 
-def value_at(node: Expr, point: Point) -> Expr:
-    """The exact value at a point. The prover, and not SymPy, chooses each branch."""
-    if isinstance(node, BRANCHING):
-        for value, condition in branches(node):
-            if holds_at(condition, point):
-                return value_at(value, point)
-        raise SurrogateError(f"{node} has no value at {point}.")
-    if not node.args:
-        return point.get(node, node)
-    value = node.func(*(value_at(part, point) for part in node.args))
-    if value.has(AppliedUndef, sp.zoo, sp.nan, sp.I):
-        raise SurrogateError(f"{node} has no known value at {point}.")
-    return value
-
-
 def holds_at(node: Boolean, point: Point) -> bool:
+    """Whether a statement is true at a point. SymPy evaluates nothing on the way."""
     if isinstance(node, sp.Rel):
-        sign = sign_of(value_at(node.lhs, point) - value_at(node.rhs, point))
+        sign = sign_of(substitute(subtract(node.lhs, node.rhs), point))
         return bool(COMPARISONS[node.rel_op](sign, 0))
     truths = [holds_at(part, point) for part in node.args]
     return bool(node.func(*truths) if truths else node)
@@ -71,7 +58,7 @@ def _in_one_variable(
     Conditions on other symbols are left out, which can only make the goal harder to prove.
     """
     if isinstance(goal, sp.Rel):
-        function, relation = goal.lhs - goal.rhs, goal.rel_op
+        function, relation = subtract(goal.lhs, goal.rhs), goal.rel_op
     else:
         function, relation = _where(goal, sp.S.One, sp.S.Zero), ">"
     harmless = next(sp.S(k) for k in (0, 1, -1) if COMPARISONS[relation](k, 0))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
@@ -12,12 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas.printing import pretty
-from surrogate.formulas.reader import read_condition, read_expression
 from surrogate.formulas.symbols import m
 from surrogate.losses.loss import Loss, LossLike, as_loss
 from surrogate.theory import signs
 from surrogate.theory.report import check
-from surrogate.theory.steps import writing
+from surrogate.theory.steps import reading, writing
 from surrogate.theory.steps.deciding import Point, decide
 from surrogate.theory.steps.statements import (
     Conditions,
@@ -26,17 +25,13 @@ from surrogate.theory.steps.statements import (
     Step,
     compare,
     declared,
-    exact,
+    differentiate,
     requirements,
 )
 
 Term: TypeAlias = Expr | Loss | Fraction | int | str
 Where: TypeAlias = Boolean | str | Sequence[Boolean | str]
 Using: TypeAlias = Step | Instance | Sequence[Step | Instance]
-
-RELATIONS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="} | {
-    relation: relation for relation in ("==", "!=", "<", "<=", ">", ">=")
-}
 
 
 class StepError(SurrogateError):
@@ -49,10 +44,6 @@ class StepError(SurrogateError):
         self.derivation = derivation  # the steps that came before
         self.status = status
         self.witness = witness
-
-
-def _each(items: object) -> Iterable[object]:
-    return items if isinstance(items, list | tuple) else (items,)
 
 
 class Derivation:
@@ -81,11 +72,11 @@ class Derivation:
 
     def note(self, text: str) -> None:
         """Add a paragraph of commentary, which is not checked."""
-        self.entries.append(" ".join(text.split()))
+        self.entries.append(reading.prose(text))
 
     def assume(self, *conditions: Boolean | str) -> None:
         """Add conditions under which all later steps are taken. They must not be contradictory."""
-        added = self._conditions(conditions)
+        added = reading.conditions(conditions, self.symbols)
         self._context(added)
         self.assumptions += added
         self.entries.append(added)
@@ -99,29 +90,23 @@ class Derivation:
         `step.at({m: y*f})`, to the proof.
         """
         parts: Any = chain[0] if len(chain) == 1 and isinstance(chain[0], tuple) else chain
-        if (
-            len(parts) < 3
-            or len(parts) % 2 == 0
-            or any(str(r) not in RELATIONS for r in parts[1::2])
-        ):
-            raise SurrogateError(
-                f"The chain {parts} must alternate expressions with =, !=, <, <=, > or >=. "
-                'Write step("why", left, "<=", right).'
-            )
-        shown = [RELATIONS[x] if i % 2 else self._term(x) for i, x in enumerate(parts)]
+        shown = reading.chain(parts, self.symbols)
         links = [compare(*shown[i : i + 3]) for i in range(0, len(shown) - 1, 2)]
-        return self._take(why, shown, links, where, using)
+        return self._take(
+            why, shown, links, (*reading.ranges_of(*parts), *reading.each(where)), using
+        )
 
     def holds(self, why: str, claim: Boolean, *, where: Where = (), using: Using = ()) -> Step:
         """Prove a statement made of comparisons with And, Or, Not, Implies and Equivalent."""
-        statement = self._statement(claim)
+        statement = reading.statement(claim, self.symbols)
         return self._take(why, [statement], [statement], where, using)
 
     def iff(
         self, why: str, left: Boolean, right: Boolean, *, where: Where = (), using: Using = ()
     ) -> Step:
         """Prove that two statements hold at exactly the same points."""
-        left, right = self._statement(left), self._statement(right)
+        reading.require_two_sides(left, right)
+        left, right = (reading.statement(side, self.symbols) for side in (left, right))
         both_ways = [sp.Implies(*pair, evaluate=False) for pair in ((left, right), (right, left))]
         return self._take(why, [left, "iff", right], both_ways, where, using)
 
@@ -129,19 +114,26 @@ class Derivation:
         self, why: str, of: Term, by: Symbol, equals: Term, *, where: Where = (), order: int = 1
     ) -> Step:
         """Prove that an expression with no branches is differentiable, with this derivative."""
-        function, result = self._term(of), self._term(equals)
+        function, result = reading.term(of, self.symbols), reading.term(equals, self.symbols)
         if not isinstance(by, Symbol) or not isinstance(order, int) or order < 1:
             raise SurrogateError(
                 f"Cannot differentiate {order!r} times by {by!r}. Pass a Symbol, and an order "
                 "of 1 or more."
             )
-        self._defined(function, self._context(self._conditions(where), function, by), smooth=True)
+        own = reading.conditions((*reading.ranges_of(of), *reading.each(where)), self.symbols)
+        self._defined(function, self._context(own, function, by), smooth=True)
         shown = [sp.Derivative(function, (by, order), evaluate=False), "==", result]
-        return self._take(why, shown, [compare(function.diff(by, order), "==", result)], where, ())
+        return self._take(
+            why, shown, [compare(differentiate(function, by, order), "==", result)], own, ()
+        )
 
     def limit(self, why: str, of: Term, at: Term, equals: Term, *, side: int = 0) -> Step:
         """Prove the limit of an expression in one symbol: from both sides, or `side` −1 or +1."""
-        function, point, claimed = self._term(of), self._term(at), self._term(equals)
+        function, point, claimed = (reading.term(x, self.symbols) for x in (of, at, equals))
+        if side not in (-1, 0, 1):
+            raise SurrogateError(
+                f"side is {side!r}, but it must be -1 (from below), +1 (from above) or 0 (both)."
+            )
         if len(function.free_symbols) != 1 or point.free_symbols or claimed.free_symbols:
             raise SurrogateError(
                 f"The limit of {function} at {point} must be in exactly one symbol, with constants "
@@ -183,34 +175,7 @@ class Derivation:
         return writing.latex_section(self.title, self.entries)
 
     def __str__(self) -> str:
-        return writing.text_section(self.title, self.entries)
-
-    def _term(self, term: object) -> Expr:
-        if isinstance(term, Loss):
-            return term.expr
-        result = read_expression(term, self.symbols) if isinstance(term, str) else exact(term)
-        if not isinstance(result, Expr):
-            raise SurrogateError(f"{term} is not an expression. Use holds() for a statement.")
-        return result
-
-    def _conditions(self, where: object) -> Conditions:
-        read = [read_condition(c) if isinstance(c, str) else exact(c) for c in _each(where)]
-        for condition in read:
-            if not isinstance(condition, Boolean) or condition.is_Symbol or condition is sp.false:
-                raise SurrogateError(
-                    f"The condition {condition} cannot be met. Write a comparison such as m > 0, "
-                    "and Eq(m, 1) in place of m == 1."
-                )
-        return tuple(condition for condition in read if condition is not sp.true)
-
-    def _statement(self, claim: object) -> Boolean:
-        statement = read_condition(claim) if isinstance(claim, str) else exact(claim)
-        if not isinstance(statement, Boolean) or statement.is_Atom:
-            raise SurrogateError(
-                f"The statement is just {statement}: Python or SymPy evaluated it before it could "
-                'be checked. Write step("why", left, ">=", right), which compares nothing early.'
-            )
-        return statement
+        return writing.Page().section(self.title, self.entries)
 
     def _context(self, where: Conditions, *about: Basic) -> Conditions:
         """All the conditions on a step, once they are seen to be defined and not contradictory."""
@@ -246,14 +211,14 @@ class Derivation:
             self._fail(writing.statement(goal), outcome.witness)
 
     def _take(
-        self, why: str, shown: list[Basic | str], goals: list[Boolean], where: Where, using: Using
+        self, why: str, shown: list[Basic | str], goals: list[Boolean], where: object, using: Using
     ) -> Step:
-        cited = [Instance(x, x.lemma) if isinstance(x, Step) else x for x in _each(using)]
+        cited = [Instance(x, x.lemma) if isinstance(x, Step) else x for x in reading.each(using)]
         instances = [x for x in cited if isinstance(x, Instance)]
         if len(instances) < len(cited):
             raise SurrogateError(f"using={using!r} must be earlier steps, or their at() instances.")
         values = [value for x in instances for value in x.lemma.values.values()]
-        own = self._conditions(where)
+        own = reading.conditions(where, self.symbols)
         context = self._context(own, *goals, *values)
         for value in values:
             self._defined(value, context)
@@ -272,7 +237,7 @@ class Derivation:
         lemma: Lemma | None = None,
     ) -> Step:
         number, lemma = len(self.steps) + 1, lemma or Lemma(sp.true, ())
-        step = Step(number, " ".join(why.split()), tuple(shown), where, uses, lemma)
+        step = Step(number, reading.prose(why), tuple(shown), where, uses, lemma)
         self.entries.append(step)
         return step
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
+from numbers import Real
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
@@ -15,6 +15,8 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
+from surrogate.formulas.nodes import connect
+from surrogate.formulas.trees import substitute
 
 Conditions = tuple[Boolean, ...]
 
@@ -36,7 +38,7 @@ def compare(left: Expr | int, relation: str, right: Expr | int = 0) -> Boolean:
 
 def exact(value: object) -> Basic:
     """A SymPy object or a Python number as a SymPy object, provided that nothing was rounded."""
-    if not isinstance(value, Basic | bool | int | float | Fraction):
+    if not isinstance(value, Basic | Real):
         raise SurrogateError(
             f"{value!r} is not a formula. Pass a SymPy expression, an exact number or text."
         )
@@ -49,6 +51,20 @@ def exact(value: object) -> Basic:
     return result
 
 
+def differentiate(function: Expr, by: Symbol, order: int) -> Expr:
+    """The derivative. SymPy sees each irrational constant as a symbol, so it misjudges none."""
+    masks = {symbol: sp.Dummy() for symbol in function.free_symbols | {by}}
+
+    def mask(node: Basic) -> Basic:
+        irrational = node.is_number and not node.is_Rational
+        return masks.setdefault(node, sp.Dummy()) if irrational else node
+
+    result = substitute(function, masks, mask)
+    for _ in range(order):
+        result = result.diff(masks[by])
+    return substitute(result, {dummy: node for node, dummy in masks.items()})
+
+
 def branches(node: Expr) -> list[tuple[Expr, Boolean]]:
     """Any branching function as (value, condition) pairs, of which the first true one counts."""
     if isinstance(node, sp.Piecewise):
@@ -56,7 +72,10 @@ def branches(node: Expr) -> list[tuple[Expr, Boolean]]:
     if isinstance(node, sp.Max | sp.Min):
         beats = ">=" if isinstance(node, sp.Max) else "<="
         return [
-            (value, sp.And(*(compare(value, beats, later) for later in node.args[i + 1 :])))
+            (
+                value,
+                connect(sp.And, *(compare(value, beats, later) for later in node.args[i + 1 :])),
+            )
             for i, value in enumerate(node.args)
         ]
     x = node.args[0]

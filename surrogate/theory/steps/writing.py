@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import sympy as sp
 from sympy import Basic
@@ -19,10 +21,13 @@ WIDTH = 88
 FOOTNOTE = "Each numbered step was checked. The text around the steps is commentary."
 
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "iff": "⇔"}
+_OPERATOR = re.compile(" ([-+−=≠<>≤≥⇒]) ")
+_GLUE = "\0"  # a space at which no line may break
+_BOUNDS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 _JOINTS = {sp.And: "and", sp.Or: "or", sp.Implies: "⇒", sp.Equivalent: "⇔"}
 _MATH = {
     **{"≠": r"\neq", "≤": r"\leq", "≥": r"\geq", "≈": r"\approx", "<": "<", ">": ">"},
-    **{"⇔": r"\Leftrightarrow", "⇒": r"\Rightarrow", "→": r"\to", "∈": r"\in", "∪": r"\cup"},
+    **{"⇔": r"\iff", "⇒": r"\Rightarrow", "→": r"\to", "∈": r"\in", "∪": r"\cup"},
     **{"−": "-", "·": r"\cdot", "×": r"\times", "±": r"\pm", "√": r"\surd", "Σ": r"\sum"},
     **{"′": "{}'", "″": "{}''", "‴": "{}'''", "∂": r"\partial", "‖": r"\|", "|": "|"},
     **{"∞": r"\infty", "…": r"\ldots", "½": r"\tfrac12", "ℝ": r"\mathbf{R}", "φ": r"\varphi"},
@@ -52,8 +57,26 @@ def statement(node: Basic) -> str:
     return pretty(node)
 
 
+def _ranges(where: Conditions) -> list[tuple[Basic | str, ...]]:
+    """Conditions as chains, with a lower and an upper bound side by side joined: 0 ≤ t ≤ 1."""
+    chains: list[tuple[Any, ...]] = []
+    for condition in where:
+        pair = (*chains[-1], condition) if chains else ()
+        if len(pair) == 2 and all(isinstance(x, _BOUNDS) for x in pair):
+            low, high = pair if pair[0].gts == pair[1].lts else pair[::-1]
+            if low.gts == high.lts and low.gts.is_Symbol:
+                below, above = ("<=" if "=" in x.rel_op else "<" for x in (low, high))
+                chains[-1] = (low.lts, below, low.gts, above, high.gts)
+                continue
+        chains.append((condition,))
+    return chains
+
+
 def conditions(where: Conditions) -> str:
-    return ", ".join(map(statement, where))
+    return ", ".join(
+        " ".join(_SIGNS[x] if i % 2 else statement(x) for i, x in enumerate(chain))
+        for chain in _ranges(where)
+    )
 
 
 def _citation(step: Step) -> str:
@@ -65,33 +88,59 @@ def _links(step: Step) -> list[tuple[str, Basic]]:
     return [(_SIGNS[r], x) for r, x in zip(step.shown[1::2], step.shown[2::2], strict=True)]
 
 
-def _text_step(step: Step) -> str:
-    lines = textwrap.wrap(
-        step.why + _citation(step),
-        WIDTH,
-        initial_indent=f"{step.number:>2}. ",
-        subsequent_indent="    ",
-    ) or [f"{step.number:>2}."]
-    first = " " * 8 + statement(step.shown[0])
-    links = [f"{sign} {statement(x)}" for sign, x in _links(step)]
-    if links and len(first) + max(map(len, links)) < WIDTH:
-        lines += [f"{first} {links[0]}", *(" " * (len(first) + 1) + link for link in links[1:])]
-    else:
-        lines += [first, *(" " * 10 + link for link in links)]
-    if step.where:
-        lines.append(f"    for {conditions(step.where)}")
-    return "\n".join(lines)
+@dataclass(frozen=True)
+class Page:
+    """Lays out text for a console of some width, as that console will spell it."""
 
+    width: int = WIDTH
+    spell: Callable[[str], str] = str
 
-def text_section(title: str, entries: Sequence[Entry]) -> str:
-    blocks = [f"{title}\n{'=' * len(title)}"]
-    for entry in entries:
-        if isinstance(entry, Step):
-            blocks.append(_text_step(entry))
-        elif entry:
-            text = entry if isinstance(entry, str) else f"Assume {conditions(entry)}."
-            blocks.append(textwrap.fill(text, WIDTH))
-    return "\n\n".join(blocks)
+    def paragraph(self, text: str, first: str = "", rest: str = "") -> str:
+        """Wrapped prose, in which a formula stays on one line if it can."""
+        return self._fill(_OPERATOR.sub(rf"{_GLUE}\1{_GLUE}", text), first, rest)
+
+    def formula(self, text: str, first: str, rest: str) -> str:
+        """A formula, wrapped before an operator that is outside all brackets if it can be."""
+        depths = itertools.accumulate((c in "([{") - (c in ")]}") for c in text)
+        glued = "".join(
+            _GLUE if c == " " and depth else c for c, depth in zip(text, depths, strict=True)
+        )
+        return self._fill(_OPERATOR.sub(rf" \1{_GLUE}", glued), first, rest)
+
+    def _fill(self, glued: str, first: str, rest: str) -> str:
+        room, words = self.width - len(rest), self.spell(glued).split()
+        text = " ".join(word if len(word) <= room else word.replace(_GLUE, " ") for word in words)
+        wrapper = textwrap.TextWrapper(
+            self.width, first, rest, break_long_words=False, break_on_hyphens=False
+        )
+        return wrapper.fill(text).replace(_GLUE, " ") or first.rstrip()
+
+    def step(self, step: Step) -> str:
+        lines = [self.paragraph(step.why + _citation(step), f"{step.number:>2}. ", " " * 4)]
+        start, links = (
+            statement(step.shown[0]),
+            [f"{sign} {statement(x)}" for sign, x in _links(step)],
+        )
+        first, spelt = " " * 8 + self.spell(start), [self.spell(link) for link in links]
+        if links and len(first) + max(map(len, spelt)) < self.width:
+            lines += [f"{first} {spelt[0]}", *(" " * (len(first) + 1) + link for link in spelt[1:])]
+        else:
+            lines.append(self.formula(start, " " * 8, " " * 12))
+            lines += [self.formula(link, " " * 10, " " * 12) for link in links]
+        if step.where:
+            lines.append(self.paragraph(f"for {conditions(step.where)}", " " * 4, " " * 8))
+        return "\n".join(lines)
+
+    def section(self, title: str, entries: Sequence[Entry]) -> str:
+        heading = self.paragraph(title)
+        blocks = [f"{heading}\n{'=' * max(map(len, heading.splitlines()), default=0)}"]
+        for entry in entries:
+            if isinstance(entry, Step):
+                blocks.append(self.step(entry))
+            elif entry:
+                text = entry if isinstance(entry, str) else f"Assume {conditions(entry)}."
+                blocks.append(self.paragraph(text))
+        return "\n\n".join(blocks)
 
 
 def _level(character: str) -> str:
@@ -133,16 +182,20 @@ def _math(node: Basic) -> str:
 
 
 def _latex_conditions(where: Conditions) -> str:
-    return ", ".join(f"${_math(condition)}$" for condition in where)
+    chains = (
+        " ".join(_MATH[_SIGNS[x]] if i % 2 else _math(x) for i, x in enumerate(chain))
+        for chain in _ranges(where)
+    )
+    return ", ".join(f"${chain}$" for chain in chains)
 
 
 def _latex_step(step: Step) -> str:
     links = [f"&{_MATH.get(sign, sign)} {_math(x)}" for sign, x in _links(step)]
     long = len(statement(step.shown[0])) > WIDTH // 2
-    first = rf"&{_math(step.shown[0])} \\" if long and links else _math(step.shown[0])
+    first = rf"&{_math(step.shown[0])} \\*" if long and links else _math(step.shown[0])
     where = f" For {_latex_conditions(step.where)}:" if step.where else ""
     why = spell(step.why + _citation(step), prose=True)
-    chain = " \\\\\n".join(links)
+    chain = " \\\\*\n".join(links)
     heading = rf"\textbf{{{step.number}.}} {why}{where}"
     return "\n".join([heading, r"\begin{align*}", f"{first} {chain}", r"\end{align*}"])
 
