@@ -7,7 +7,7 @@ import math
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -54,22 +54,30 @@ def established(checks: list[Check]) -> list[str]:
     return findings + [_effect(**found) for check in passed for found in check["effects"]]
 
 
-def _details(checks: list[Check], *, verbose: bool) -> list[list[str]]:
+def _details(checks: list[Check], own_losses: list[str], *, verbose: bool) -> list[list[str]]:
     """The phrases about one claim, in groups that each start a new line."""
     findings = established(checks)
     passed = [check for check in checks if check["outcome"] == "passed"]
     split = len(findings) - sum(len(check["effects"]) for check in passed)
     lines = findings[split:]
     lines += [f"found: {what}" for check in passed for what in check["discoveries"]]
+    # Why a loss of the user's was skipped is said once, under the table.
+    lines += _troubles(c for c in checks if c["outcome"] == "failed" or c["loss"] not in own_losses)
+    if verbose:
+        lines += [f"false: {check['refutes']}" for check in passed if check["refutes"]]
+        lines += _shares(passed)
+    return [findings[:split], *([line] for line in dict.fromkeys(lines))]
+
+
+def _troubles(checks: Iterable[Check]) -> list[str]:
+    """Which tests failed, and why others were skipped."""
+    lines = []
     for check in checks:
         if check["outcome"] == "failed":
             lines.append(f"failed: {check['test'].partition('::')[2].partition('[')[0]}")
         elif check["outcome"] == "skipped":
             lines.append(f"skipped: {check['reason']}")
-    if verbose:
-        lines += [f"false: {check['refutes']}" for check in passed if check["refutes"]]
-        lines += _shares(passed)
-    return [findings[:split], *([line] for line in dict.fromkeys(lines))]
+    return list(dict.fromkeys(lines))
 
 
 def _shares(checks: list[Check]) -> Iterator[str]:
@@ -120,12 +128,14 @@ class Summary:
                 claims.setdefault(claim, []).append(check)
         return claims
 
-    def _tally(self, loss: str) -> str:
+    def _tally(self, loss: str) -> list[str]:
         """How the general theorems fared on one of the user's losses."""
-        checks = (next(iter(by_claim.values())) for by_claim in self.checks.values())
-        counts = Counter(check["outcome"] for check in checks if check["loss"] == loss)
+        tests = {check["test"]: check for checks in self.claims().values() for check in checks}
+        checks = [check for check in tests.values() if check["loss"] == loss]
+        counts = Counter(check["outcome"] for check in checks)
         tally = ", ".join(f"{n} {outcome}" for outcome, n in sorted(counts.items()))
-        return tally or "no general theorem was run"
+        heading = f"Your loss {loss}: {tally or 'no general theorem was run'}"
+        return [heading, *(f"  {line}" for line in _troubles(checks))]
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.json_path is None or session.config.getoption("collectonly"):
@@ -148,9 +158,9 @@ class Summary:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         if claims := self.claims():
             terminalreporter.section("claims")
-            _write_table(terminalreporter, claims, config)
+            _write_table(terminalreporter, claims, self.own_losses, config)
         for loss in [] if config.getoption("collectonly") else self.own_losses:
-            terminalreporter.line(f"Your loss {loss}: {self._tally(loss)}")
+            terminalreporter.line("\n".join(self._tally(loss)))
         if self.json_error:
             terminalreporter.line(f"--claims-json: {self.json_error}", red=True)
 
@@ -168,14 +178,16 @@ def _pack(phrases: list[str], width: int) -> list[str]:
     return lines
 
 
-def _write_table(out: Any, claims: dict[str, list[Check]], config: pytest.Config) -> None:
+def _write_table(
+    out: Any, claims: dict[str, list[Check]], own_losses: list[str], config: pytest.Config
+) -> None:
     statuses = {claim: status_of(checks) for claim, checks in claims.items()}
     first, second = (max(map(len, column)) + 2 for column in (statuses, statuses.values()))
     columns = config.get_terminal_writer().fullwidth
     stacked = columns - first - second < 30  # too narrow for a third column
     indent = 2 if stacked else first + second
     for claim, status in statuses.items():
-        groups = _details(claims[claim], verbose=config.get_verbosity() > 0)
+        groups = _details(claims[claim], own_losses, verbose=config.get_verbosity() > 0)
         lines = [line for phrases in groups for line in _pack(phrases, columns - indent)]
         out.write(claim.ljust(first))
         out.write(status.replace("failed", "FAILED"), **{COLOURS[status]: True})

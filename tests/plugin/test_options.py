@@ -79,20 +79,29 @@ def test_the_prover_picks_the_losses(project, workers):
     if workers:
         pytest.importorskip("xdist")
     project.write(THEOREM)
-    mine = ["--loss", "(2 - m)^4", "--loss=-m + exp(m)", "--claims-loss", "min(1, m^2)"]
+    mine = ["--loss", "(2 - m)^4", "--loss", "-m + exp(m)", "--claims-loss", "min(1, m^2)"]
     result, claims = project.claims("-k", "tangent", *mine, *workers)
     assert list(claims) == ["tangent"]
     outcomes = {c["test"].partition("[")[2][:-1]: c["outcome"] for c in claims["tangent"]["checks"]}
     assert outcomes.keys() >= {"squared", "exponential"}
     assert outcomes.keys().isdisjoint({"hinge", "zero_one", "tangent"})
-    assert outcomes["(2 - m)^4"] == outcomes["-m + exp(m)"] == "passed"
-    assert outcomes["min(1, m^2)"] == "skipped"
+    assert outcomes["(2 - m)**4"] == outcomes["exp(m) - m"] == "passed"
+    assert outcomes["Min(1, m**2)"] == "skipped"
     assert 'skipped: "convex" does not hold for Min(1, m**2)' in result.stdout
     assert "Your loss (2 - m)**4: 1 passed" in result.stdout
     assert "Your loss Min(1, m**2): 1 skipped" in result.stdout
 
 
-@pytest.mark.parametrize(("loss", "cause"), [("hinje", "hinge"), ("log(m)", "defined")])
+def test_only_the_users_losses_can_be_run(project):
+    project.write(THEOREM)
+    _, claims = project.claims("-m", "own_loss", "--loss=exp(-2m)", "--loss", "Squared")
+    assert [check["loss"] for check in claims["tangent"]["checks"]] == ["squared", "exp(-2*m)"]
+    assert list(claims) == ["tangent"]
+
+
+@pytest.mark.parametrize(
+    ("loss", "cause"), [("hinje", "hinge"), ("log(m)", "defined"), ("a*m^2", "must be a number")]
+)
 def test_a_bad_loss_is_refused_before_the_run(project, loss, cause):
     project.write(THEOREM)
     result = project.run("--loss", loss)

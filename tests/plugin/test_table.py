@@ -51,6 +51,18 @@ def test_the_table_and_the_json(project):
     assert effect["half_width"] == pytest.approx(3.182446 * (5 / 3) ** 0.5 / 2)  # t from a table
 
 
+def test_effects_keep_the_order_of_their_parameters(project):
+    project.write("""
+        @claim("c")
+        @pytest.mark.parametrize("n", [9, 10])
+        def test_constant(n): effect("count", [n] * 3)
+    """)
+    assert project.claims()[1]["c"]["established"] == [
+        "count: 9 in all 3 replicates",
+        "count: 10 in all 3 replicates",
+    ]
+
+
 def test_xdist_gives_the_same_claims(project):
     pytest.importorskip("xdist")
     project.write(BOOK)
