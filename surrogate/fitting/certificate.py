@@ -6,8 +6,11 @@ shows that, if v₀ = 0, no classifier has an objective below
     Σ weightᵢ(hᵢ + aᵢtᵢ) - Σⱼ max(0, |vⱼ| - l1ⱼ)²/(2·l2ⱼ),
 
 where l2 = 0 demands |vⱼ| ≤ l1ⱼ instead. Mixing a line with the flat line at the loss's infimum
-shrinks its rate, which is how these conditions are met exactly. A sum of k products is within
-k·ROUNDOFF·Σ|products| of its true value, in whatever order it is added up.
+shrinks its rate, which is how these conditions are met exactly, and how an error in a slope is paid
+for. A sum of k products is within k·ROUNDOFF·Σ|products| of its true value, in any order.
+
+With no penalty, v must vanish. That bound alone makes an assumption: columns that are dependent on
+the support vectors to within the rounding of their entries are taken to be dependent exactly.
 """
 
 import math
@@ -18,9 +21,7 @@ import numpy as np
 from surrogate.fitting.curves import ROUNDOFF
 from surrogate.fitting.data import Array
 from surrogate.fitting.problem import Problem, Solution, blocks, largest
-
-EVALUATION = 32 * ROUNDOFF
-"""The relative error allowed for in each value and slope of the loss."""
+from surrogate.fitting.unpenalised import spanning_columns
 
 
 class Certificate(NamedTuple):
@@ -52,42 +53,33 @@ def certify(problem: Problem, solution: Solution, centre: Array) -> Certificate:
         block = np.abs(A[rows])
         mass += force[rows].dot(block)
         reach[rows] = block.dot(size)
-    relative = (n + p) * ROUNDOFF + EVALUATION
+    relative = (n + p) * ROUNDOFF + 3 * curve.accuracy
+    floor = problem.total * curve.floor
 
     # Centring rounds each entry once, and undoing it rounds the intercept.
-    terms = np.count_nonzero(theta) + 4
+    terms = int(np.count_nonzero(theta)) + 4
     error = (reach + np.abs(centre).dot(size[1:])) * (terms * ROUNDOFF)
     values = curve.value(np.concatenate((margins, margins - error, margins + error)))
     penalty, highest = problem.penalty(theta), np.maximum(values[n:-n], values[-n:])
     objective, upper = float(weight.dot(values[:n])) + penalty, float(weight.dot(highest)) + penalty
-    rounding = abs(upper - objective)
-    upper += relative * (float(weight.dot(np.abs(highest))) + penalty)
-
-    floor = float(weight.sum()) * curve.floor
-    floor -= relative * abs(floor)
-    lines = float(weight.dot(height) + alpha.dot(at))
-    bulk = float(weight.dot(np.abs(height)) + force.dot(np.abs(at)))
-    lines -= relative * bulk
-    v, depth = _pull(A, alpha)
-    noise = depth * ROUNDOFF + EVALUATION
-    doubt, lower, total = noise * mass, floor, mass.item(0)
-    if total > 0:
-        # Shrinking the rows on the heavier side, by at most this share, makes v₀ exactly zero.
-        share = min(2 * (abs(v.item(0)) / total + noise), 1.0)
-        lines -= share * (bulk + abs(floor))
-        doubt += share * mass
-        if problem.has_l1 or problem.has_l2:
-            bound = _penalised(problem, np.abs(v[1:]) + doubt[1:], lines, floor)
-        else:
-            allowed = (
-                8 * noise * total * (np.maximum(A.max(axis=0), -A.min(axis=0))[1:] + np.abs(centre))
-            )
-            feasible = share <= 8 * noise and (np.abs(v[1:]) <= allowed).all()
-            bound = lines - float((np.abs(v) + doubt).dot(size)) if feasible else floor
-        lower = bound if bound > floor else floor
+    upper += relative * (upper - floor + 2 * abs(floor))
     if not upper < math.inf:
         objective = upper = math.inf
-    rounding += 2 * relative * abs(floor)
+
+    # What the lines add to the floor, and the most that shrinking them all to nothing could cost.
+    gains = weight * (height - curve.floor) + alpha * at
+    bulk = float(weight.dot(np.abs(height)) + force.dot(np.abs(at))) + abs(floor)
+    if problem.penalised:
+        v, depth = _pull(A, alpha)
+        # Shrinking the rows on the heavier side, by at most this share, makes v₀ exactly zero.
+        share = 2 * (abs(v.item(0)) / (mass.item(0) or 1.0) + depth * ROUNDOFF)
+        doubt = (depth * ROUNDOFF + share) * mass
+        gain = float(gains.sum()) - (relative + share) * bulk
+        gain = _penalised(problem, (np.abs(v) + doubt)[1:], gain)
+    else:
+        doubt, gain = np.zeros(p), _unpenalised(A, alpha, gains, centre) - relative * bulk
+    lower = floor - relative * abs(floor) + (gain if gain > 0 else 0.0)
+    rounding = abs(upper - objective) + relative * (min(bulk, upper + problem.null) + abs(floor))
     return Certificate(theta, margins, rates, objective, upper, lower, rounding, error, doubt)
 
 
@@ -95,7 +87,7 @@ def _pull(A: Array, alpha: Array) -> tuple[Array, int]:
     """Aᵀα, and the most roundings that any term meets. Many rows are added up as a tree."""
     (n, p), run = A.shape, 32
     if n <= 4 * run:
-        return alpha.dot(A), n
+        return alpha.dot(A), n + 3
     whole = n - n % run
     sums = (alpha[:whole].reshape(-1, 1, run) @ A[:whole].reshape(-1, run, p))[:, 0]
     sums, depth = np.concatenate((sums, [alpha[whole:].dot(A[whole:])])), run
@@ -103,17 +95,43 @@ def _pull(A: Array, alpha: Array) -> tuple[Array, int]:
         half = len(sums) // 2
         sums[:half] += sums[-half:]
         sums, depth = sums[:-half], depth + 1
-    return sums.sum(axis=0), depth + len(sums)
+    return sums.sum(axis=0), depth + len(sums) + 3
 
 
-def _penalised(problem: Problem, pull: Array, lines: float, floor: float) -> float:
+def _penalised(problem: Problem, pull: Array, gain: float) -> float:
     """The better of two bounds: pay L2's price for each pull beyond l1, or shrink until none is."""
-    l1, bound = problem.l1[1:], floor
+    l1, best = problem.l1[1:], 0.0
     if problem.has_l2:
-        excess = np.maximum(pull - l1, 0)
+        excess = np.maximum(pull - l1, 0) if problem.has_l1 else pull
         price = 0.5 * float(excess.dot(excess / problem.l2[1:]))
-        bound = lines - price * (1 + (len(pull) + 8) * ROUNDOFF)
+        best = gain - price * (1 + (len(pull) + 8) * ROUNDOFF)
     if problem.has_l1:
-        scale = 1 / max(largest(pull / l1) * (1 + 4 * ROUNDOFF), 1.0)
-        bound = max(scale * lines + (1 - scale) * floor, bound)
-    return bound
+        best = max(gain / max(largest(pull / l1) * (1 + 4 * ROUNDOFF), 1.0), best)
+    return best
+
+
+def _unpenalised(A: Array, alpha: Array, gains: Array, centre: Array) -> float:
+    """The gain that is left once each multiplier has been rescaled so that v = 0.
+
+    With diag(α)·A = QR, taking the shares Q·R⁻ᵀv off the multipliers does that. Some shares are
+    negative, so all the lines are then shrunk by the largest. A row whose share is large has a
+    multiplier that is mostly noise, and the bound may be better without it.
+    """
+    best = 0.0
+    for _ in range(6):
+        if not alpha.any():
+            break
+        columns, inverse = spanning_columns(A, alpha, centre)
+        v, depth = _pull(A, alpha)
+        runs = blocks(*A.shape)
+        mass = sum(np.abs(alpha[rows]).dot(np.abs(A[rows])) for rows in runs)
+        push = (np.abs(v) + depth * ROUNDOFF * mass)[columns].dot(np.abs(inverse))
+        parts = [np.abs(A[rows, columns].dot(inverse)).dot(push) for rows in runs]
+        shares = 2 * np.abs(alpha) * np.concatenate(parts)  # Twice, as R itself is rounded.
+        kept, worst = gains[alpha != 0], largest(shares)
+        if worst < 1:
+            best = max(best, float(kept.sum() - 2 * worst * np.abs(kept).sum()))
+        if not worst > 1e-11:
+            break
+        alpha = alpha * (shares < min(worst / 30, 0.5))
+    return best

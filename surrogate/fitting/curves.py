@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Curve(ABC):
     """A lower bound on the loss, within rounding of its infimum."""
     bottom: float
     """A margin that minimises the loss, or ±inf if it falls for ever in that direction."""
+
+    accuracy: ClassVar[float] = 16 * ROUNDOFF
+    """The greatest relative error in a value or a slope."""
 
     @cached_property
     def ends(self) -> Array:
@@ -189,6 +193,8 @@ class Analytic(Curve):
     """Any other curve. The loss evaluates itself."""
 
     loss: Loss
+
+    accuracy = 1e-12
 
     def value(self, margins: Array) -> Array:
         return np.asarray(self.loss(margins))

@@ -126,7 +126,7 @@ def _check_strength(lam: Any) -> None:
 
 def _numbers(values: Any, name: str) -> Array:
     if np.ma.isMaskedArray(values):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:

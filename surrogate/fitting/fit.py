@@ -57,8 +57,8 @@ def path(
 ) -> list[Fit]:
     """A certified fit for each λ in ``lams``, in that order. Each is started from its neighbour.
 
-    By default there are 30 values, falling by equal ratios: under L1 from ``lambda_max`` to a
-    thousandth of it, and under L2 through six decades. ``fit.lam`` tells each fit's λ.
+    By default there are 30 values, falling by equal ratios: under L1 from just above
+    ``lambda_max`` to a thousandth of it, and under L2 through six decades. Each has its ``lam``.
 
     >>> fits = path([[-1], [1]], [-1, 1], "squared", "l1", lams=[4, 2, 1])
     >>> [round(float(each.beta[0]), 9) for each in fits]
@@ -81,7 +81,8 @@ def _default_lams(data: Data, loss: Loss, penalty: Penalty) -> Array:
         from surrogate.fitting.threshold import lambda_max  # It is slow to import.
 
         top = float(lambda_max(data.X, data.y, loss, sample_weight=data.weight))
-        return np.geomspace(1, 1e-3, 30) * (top or 1.0)
+        # At lambda_max itself, a loss with a kink may have other minimisers beside β = 0.
+        return np.geomspace(1 + 1e-6, 1e-3, 30) * (top or 1.0)
     # Ridge shrinkage sets in where λ passes the eigenvalues of the scatter matrix.
     top = 10 * float(data.weight.sum() * data.X.var(axis=0).mean())
     return np.geomspace(1, 1e-6, 30) * (top or 1.0)

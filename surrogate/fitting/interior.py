@@ -25,7 +25,7 @@ def interior(problem: Problem, guess: Guess | None = None, *, careful: bool) -> 
     problem, scale = equilibrate(problem)
     theta, doubt = guess or (np.zeros(len(scale)), problem.curve.reach)
     state = _Iterate(problem, Guess(theta / scale, doubt), careful)
-    floor, size = problem.curve.floor * problem.weight.sum(), np.inf
+    floor, size = problem.curve.floor * problem.total, np.inf
     previous, stalls, spline = None, 0, isinstance(problem.curve, Spline)
     for step in range(400 if careful else 80):
         state.linearise()
@@ -56,14 +56,14 @@ def interior(problem: Problem, guess: Guess | None = None, *, careful: bool) -> 
 
 
 def _is_promising(problem: Problem, pattern: Pattern, previous: Pattern | None) -> bool:
-    """Whether the pattern has stopped changing, or nearly, and has no more equations than unknowns."""
+    """Whether the pattern has all but stopped changing, with no more equations than unknowns."""
     if previous is None:
         return False
     changes = np.count_nonzero(pattern.places != previous.places)
     unknowns = len(pattern.signs)
     if problem.has_l1:
         changes += np.count_nonzero(pattern.signs != previous.signs)
-        unknowns = np.count_nonzero(pattern.signs) + 1
+        unknowns = int(np.count_nonzero(pattern.signs)) + 1
     spare = unknowns - np.count_nonzero(pattern.places & 1)
     if problem.curve.polygonal and not problem.has_l2:
         return bool(not changes or not spare)
@@ -128,6 +128,10 @@ class _Iterate:
             slack[self.middle], slack[self.parts :] = below.ravel(), (widths - below).ravel()
         return slack
 
+    def _by_item(self, values: Array) -> Array:
+        """The sum over the parts of each item."""
+        return np.bincount(self.owner, values).astype(float, copy=False)
+
     def _measure(self, parts: Array) -> tuple[Array, Array]:
         """The first and second derivative of the objective in each part."""
         rows, side = self.of_rows, self.side[self.of_rows]
@@ -150,9 +154,9 @@ class _Iterate:
         if self.middle:
             stiffness[self.middle] += self.ratio[self.parts :]
         self.response = self.side / stiffness
-        self.give = give = np.bincount(self.owner, self.response * self.side)
+        self.give = give = self._by_item(self.response * self.side)
         self.force = -self.first - self.side * price.take(self.owner)
-        self.shortfall = self.base + np.bincount(self.owner, self.side * parts)
+        self.shortfall = self.base + self._by_item(self.side * parts)
         self.shortfall[:n] -= problem.A.dot(theta)
         columns = problem.l2
         if not self.d and not problem.has_l2:  # Without a ridge, the barrier pushes θ to infinity.
@@ -174,7 +178,7 @@ class _Iterate:
             if self.middle:
                 force[self.middle] -= push[self.parts :]
         drift = force * self.response
-        b = np.bincount(self.owner, drift) + self.shortfall
+        b = self._by_item(drift) + self.shortfall
         if self.d:
             c = self.imbalance.copy()
             c[1:] += b[n:] / self.give[n:]
@@ -198,9 +202,7 @@ class _Iterate:
         reach = 1 / max(largest(-self.trend), 1.0)
         aim = -affine[:slacks] * affine[slacks:]
         bent = float(affine[:slacks].dot(affine[slacks:])) / slacks / self.barrier
-        share = (
-            min(1 - reach + reach * reach * bent, 1.0) ** 3
-        )  # Of the barrier, after the affine step.
+        share = min(1 - reach + reach * reach * bent, 1.0) ** 3  # Of the barrier, to aim at.
         if self.at_origin is None:
             # The barrier must not fade faster than Newton's method can follow the curves.
             bend = self.second.dot(affine[: self.parts] ** 2) / slacks / self.barrier

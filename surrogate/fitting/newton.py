@@ -23,7 +23,7 @@ def newton(
 ) -> Solution:
     """Descend until a step promises less than ``precision`` of the objective, and take that too."""
     A, weight, curve, l1, l2 = problem.A, problem.weight, problem.curve, problem.l1, problem.l2
-    has_l1, hessian, total = problem.has_l1, _Hessian(problem), float(weight.sum())
+    has_l1, hessian, total = problem.has_l1, _Hessian(problem), problem.total
     if start is None:
         point = _evaluate(problem, np.zeros(A.shape[1]), np.zeros(len(A)))
     else:
@@ -143,7 +143,7 @@ def _fresh(A: Array, curvature: Array, l2: Array) -> Array:
 def _working_set(
     problem: Problem, theta: Array, gradient: Array, curvature: Array
 ) -> tuple[Indices, bool]:
-    """The nonzero coefficients and the zeros most eager to move, and whether that is all of them."""
+    """The nonzero coefficients and the zeros most eager to move, and whether that is all."""
     eagerness = np.abs(gradient) / problem.l1
     eagerness[theta != 0] = eagerness[0] = np.inf
     free = (eagerness > 1 + 1e-13).nonzero()[0]

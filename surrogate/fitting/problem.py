@@ -26,16 +26,23 @@ class Problem:
 
     has_l1: bool = field(init=False)
     has_l2: bool = field(init=False)
+    penalised: bool = field(init=False)
+    total: float = field(init=False)
+    """The sum of the weights."""
 
     def __post_init__(self) -> None:
         self.has_l1, self.has_l2 = bool(self.l1[-1]), bool(self.l2[-1])
+        self.penalised, self.total = self.has_l1 or self.has_l2, float(self.weight.sum())
+
+    @property
+    def null(self) -> float:
+        """By how much the objective at θ = 0 exceeds the loss's infimum."""
+        return self.total * (self.curve.at_zero - self.curve.floor)
 
     @property
     def tiny(self) -> float:
         """An excess over the loss's infimum that counts as none. Only λ = 0 can get there."""
-        if self.has_l1 or self.has_l2:
-            return 0.0
-        return 1e-14 * self.weight.item(0) * self.curve.steepness * self.curve.reach
+        return 0.0 if self.penalised else 1e-14 * self.null / len(self.weight)
 
     def penalty(self, theta: Array) -> float:
         total = float(self.l1.dot(np.abs(theta))) if self.has_l1 else 0.0
@@ -86,7 +93,7 @@ def equilibrate(problem: Problem) -> tuple[Problem, Array]:
     """The same problem with columns and multipliers of size 1, and the factor that restores θ."""
     largest = np.maximum(problem.A.max(axis=0), -problem.A.min(axis=0))
     scale = np.ldexp(1.0, -np.frexp(largest)[1])
-    unit = problem.weight.sum() / len(problem.weight) * problem.curve.steepness
+    unit = problem.total / len(problem.weight) * problem.curve.steepness
     factor = scale / unit
     l1, l2 = problem.l1 * factor, problem.l2 * factor * scale
     return Problem(problem.A * scale, problem.weight / unit, problem.curve, l1, l2), scale

@@ -66,7 +66,7 @@ def from_subsample(problem: Problem) -> Array | None:
 
 def band_size(problem: Problem) -> int:
     """How many rows near a break to keep. About p of them will end on one."""
-    return 4 * problem.A.shape[1] + 40
+    return 4 * len(problem.l1) + 40
 
 
 def from_smoothing(problem: Problem) -> Guess:
@@ -126,7 +126,7 @@ def near_the_breaks(
             return found._replace(rates=rates)
         if strays > len(rows) // 2:  # That answer is wild, so the first guess is still a guide.
             kept |= _least(clearance, 3 * len(rows) // 2)
-        kept |= _least(room, min(2 * strays + 10, len(rows) // 2))
+        kept |= _least(room, min(2 * int(strays) + 10, len(rows) // 2))
     return None
 
 

@@ -14,7 +14,7 @@ from surrogate.fitting.problem import Problem, Solution, centre_of, largest, pos
 from surrogate.fitting.result import Fit, NoMinimizerError, NotCertifiedError
 from surrogate.fitting.structure import analyse
 from surrogate.fitting.ties import break_ties
-from surrogate.fitting.unpenalised import escape_direction, independent_columns
+from surrogate.fitting.unpenalised import escape_direction, spanning_columns
 from surrogate.losses.loss import Loss
 
 
@@ -40,9 +40,9 @@ def solve_each(data: Data, loss: Loss, penalties: list[Penalty], tol: float) -> 
         fit = _as_fit(data, curve, penalty, centre, best, search.gap)
         if not certified:
             raise NotCertifiedError(
-                f"The fit could not be certified: its objective is {fit.objective:.10g} and its gap "
-                f"is {fit.gap:.2g}, more than tol={tol:g} of that. Standardise the columns of X, "
-                "raise lam or raise tol. The best fit found is this error's .fit.",
+                f"The fit could not be certified: its objective is {fit.objective:.10g} and its "
+                f"gap is {fit.gap:.2g}, more than tol={tol:g} of that. Standardise the columns of "
+                "X, raise lam or raise tol. The best fit found is this error's .fit.",
                 fit,
             )
         start = Solution(best.theta, best.rates)
@@ -50,7 +50,7 @@ def solve_each(data: Data, loss: Loss, penalties: list[Penalty], tol: float) -> 
 
 
 class _Search:
-    """The best upper bound and the best lower bound so far. They need not come from one candidate."""
+    """The best upper and lower bounds so far, which need not come from one candidate."""
 
     best: Certificate
 
@@ -69,15 +69,15 @@ class _Search:
     @property
     def at_rounding_level(self) -> bool:
         """Whether the objective is so near zero that the gap is only the rounding of the loss."""
-        problem, curve = self.problem, self.problem.curve
-        unit = problem.weight.sum() * (curve.steepness * curve.reach + abs(curve.floor))
-        if not problem.has_l1 and not problem.has_l2 and self.gap <= 1e-14 * unit:
+        problem = self.problem
+        unit = problem.null + problem.total * abs(problem.curve.floor)
+        if not problem.penalised and self.gap <= 1e-14 * unit:
             return True
-        return bool(self.gap <= min(4 * self.best.rounding, 1e-12 * unit))
+        return self.gap <= min(4 * self.best.rounding, 1e-11 * unit)
 
     def run(self, start: Solution | None) -> bool:
         problem, repairs = self.problem, 0
-        columns = None if problem.has_l1 or problem.has_l2 else self._unpenalised_columns()
+        columns = None if problem.penalised else self._unpenalised_columns()
         for solution in self._candidates(columns, start):
             found = self._consider(solution)
             if not self.certified and (solution.settled or self.gap < 1e-4 * abs(found.objective)):
@@ -92,7 +92,8 @@ class _Search:
         return self.certified or self.at_rounding_level
 
     def _unpenalised_columns(self) -> Indices:
-        columns = independent_columns(self.problem.A, self.centre)
+        A = self.problem.A
+        columns = np.sort(spanning_columns(A, np.ones(len(A)), self.centre)[0])
         if math.isinf(self.problem.curve.bottom):
             direction = escape_direction(self.problem.with_columns(columns))
             if direction is not None:

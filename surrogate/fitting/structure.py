@@ -105,17 +105,17 @@ def _spline(breaks: list[Fraction], quadratics: list[Quadratic]) -> Spline:
 
 def _total(*terms: Fraction) -> float:
     """A sum, without the residue that is left when irrational terms cancel."""
-    total = sum(terms)
-    return 0.0 if abs(total) * 10**50 < max(map(abs, terms)) else float(total)
+    total = sum(terms, Fraction(0))
+    return 0.0 if abs(total) * 10**50 < max(abs(term) for term in terms) else float(total)
 
 
 def _analytic(loss: Loss, breaks: list[Fraction], straight: list[bool]) -> Analytic:
     shape = loss.shape
     if not breaks:
-        breaks, straight = [Fraction(0)], straight * 2
+        breaks, straight = [Fraction(_elbow(loss))], straight * 2
 
     def beside(side: int, order: int, distance: Fraction) -> Any:
-        points = (t + side * distance * max(abs(t), 1) for t in breaks)
+        points = (t + side * distance * max(abs(t), Fraction(1)) for t in breaks)
         return np.array([float(shape.enclose(point, order, side)) for point in points])
 
     near, far = Fraction(1, 10**25), Fraction(1, 10**12)
@@ -136,6 +136,19 @@ def _analytic(loss: Loss, breaks: list[Fraction], straight: list[bool]) -> Analy
         bottom=bottom,
         loss=loss,
     )
+
+
+def _elbow(loss: Loss) -> float:
+    """Where a loss of one piece bends most, if that is much more than at 0. It is nearly a kink."""
+    grid = np.linspace(-32, 32, 129)
+    for _ in range(4):
+        with np.errstate(invalid="ignore"):
+            k = int(np.diff(loss.subgradient(grid)).argmax())
+        if not 0 < k < len(grid) - 2:
+            break
+        grid = np.linspace(grid[k - 1], grid[k + 2], 129)
+    elbow = float(grid[len(grid) // 2])
+    return elbow if loss.curvature(elbow) > 10 * loss.curvature(0.0) else 0.0
 
 
 def _minimum(shape: Shape) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import qr
+from scipy.linalg.lapack import dtrtri
 
 from surrogate.fitting.curves import ROUNDOFF
 from surrogate.fitting.data import Array, Indices
@@ -9,16 +10,24 @@ from surrogate.fitting.problem import Problem, blocks
 from surrogate.fitting.simplex import programme
 
 
-def independent_columns(A: Array, centre: Array) -> Indices:
-    """The intercept, and features that span the rest to within the rounding of their entries."""
+def spanning_columns(A: Array, factors: Array, centre: Array) -> tuple[Indices, Array]:
+    """Columns of diag(factors)·A that span the rest to within the rounding of their entries.
+
+    The intercept comes first. The matrix that is also returned makes those columns orthonormal.
+    """
     n, p = A.shape
     triangle = np.zeros((0, p))
     for rows in blocks(n, max(1, min(p, 10_000 // p))):
-        triangle = np.linalg.qr(np.vstack((triangle, A[rows])), "r")
-    size = np.linalg.norm(triangle[:, 1:], axis=0) + np.abs(centre) * np.sqrt(n)
-    factor, order = qr(triangle[1:, 1:] / np.maximum(size, 1e-300), mode="r", pivoting=True)
-    rank = np.count_nonzero(np.abs(factor.diagonal()) > 64 * ROUNDOFF)
-    return np.append(0, np.sort(order[:rank]) + 1)
+        block = (A[rows] * factors[rows, None])[factors[rows] != 0]
+        triangle = qr(np.vstack((triangle, block)), mode="r", check_finite=False)[0][:p]
+    size = np.linalg.norm(triangle[:, 1:], axis=0) + np.abs(centre * triangle[0, 0])
+    scaled = triangle[1:, 1:] / np.maximum(size, 1e-300)
+    factor, order = qr(scaled, mode="r", pivoting=True, check_finite=False)
+    order = order[: np.count_nonzero(np.abs(factor.diagonal()) > 64 * ROUNDOFF)]
+    rank, columns = len(order), np.append(0, order + 1)
+    square = np.zeros((rank + 1, rank + 1))
+    square[0], square[1:, 1:] = triangle[0, columns], factor[:rank, :rank] * size[order]
+    return columns, dtrtri(square)[0]
 
 
 def escape_direction(problem: Problem) -> Array | None:

@@ -49,6 +49,15 @@ LOSSES = {
 }
 
 
+def noisy(n, d, seed=0):
+    """Gaussian features, and labels that the first two decide, with much noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, d))
+    y = np.sign(X[:, :2].sum(axis=1) + rng.normal(size=n))
+    y[:2] = 1, -1
+    return X, y
+
+
 def degenerate(seed, shape=None):
     """X, y, weights, and the strengths of L1 and L2, with a random mix of degeneracies."""
     rng = np.random.default_rng(seed)
