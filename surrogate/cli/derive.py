@@ -21,7 +21,7 @@ def derive(
     assume: Assume = None,
     settings: Settings = None,
 ) -> None:
-    """Derive a loss's conjugate, proximal map, Bayes minimiser and risk bound."""
+    """Derive a loss's conjugate, prox, minimiser and risk bound."""
     from surrogate.theory import derivation
 
     sheet = derivation.derive(*read_losses([loss], assume, settings))

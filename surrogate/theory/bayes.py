@@ -20,15 +20,17 @@ from surrogate.formulas.trees import substitute
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.cells import Cell, locate
 from surrogate.kernel.functions import sign
-from surrogate.kernel.points import INF, to_float
+from surrogate.kernel.points import INF
 from surrogate.kernel.terms import ONE, ZERO, Term
 from surrogate.kernel.writing import is_implicit, show
-from surrogate.losses.loss import Loss, LossLike, as_loss, exact_number
+from surrogate.losses.loss import Loss, LossLike, as_loss
 from surrogate.losses.tables import Table
 from surrogate.search.shapes import analyse
 from surrogate.theory.optima import hull, transform
 from surrogate.theory.optima.arguments import (
+    as_double,
     as_floats,
+    as_formula,
     as_term,
     broadcast,
     elementwise,
@@ -57,27 +59,22 @@ def conditional_risk(loss: LossLike, eta: Any, score: Any) -> Any:
     """
     loss = as_loss(loss)
     if is_symbolic(eta) or is_symbolic(score) or loss.parameters:
-        for value, name, *ends in ((eta, "eta", 0, 1), (score, "score")):
-            if not is_symbolic(value):
-                as_term(value, name, *ends)
-        eta, score = (x if is_symbolic(x) else exact_number(x, "") for x in (eta, score))
+        eta, score = as_formula(eta, "eta", 0, 1), as_formula(score, "score")
         right, wrong = (substitute(loss.expr, {m: a}) for a in (score, -score))
         return eta * right + (1 - eta) * wrong
     if is_exact(eta) and is_exact(score):
+        p, a = as_term(eta, "eta", 0, 1), as_term(score, "score")
         with seeking("the conditional risk"):
-            p, a, value = (
-                as_term(eta, "eta", 0, 1),
-                as_term(score, "score"),
-                analyse(loss.expr).value,
-            )
+            value = analyse(loss.expr).value
             return written_constant(p * value(a) + (ONE - p) * value(-a))
     etas, scores = as_floats(eta, "eta"), as_floats(score, "score")
     for bad in etas[~((etas >= 0) & (etas <= 1))].ravel()[:1]:
         as_term(bad, "eta", 0, 1)
     etas, scores = broadcast(eta=etas, score=scores)
     # A label that never occurs costs nothing, even where its loss overflows.
-    risk = etas * np.where(etas > 0, loss(scores), 0)
-    risk += (1 - etas) * np.where(etas < 1, loss(-scores), 0)
+    right, wrong = np.where(etas > 0, loss(scores), 0), np.where(etas < 1, loss(-scores), 0)
+    with np.errstate(invalid="ignore"):
+        risk = etas * right + (1 - etas) * wrong
     return risk if np.ndim(risk) else float(risk)
 
 
@@ -107,7 +104,7 @@ def bayes_minimizers(loss: LossLike, eta: Any) -> Any:
             case if _is_set(case) else case._replace(formula=sympy.FiniteSet(case.formula))
             for case in found
         ]
-        return piecewise(sets, eta)
+        return piecewise(sets, as_formula(eta, "eta", 0, 1))
     with seeking(f"the Bayes minimisers of {loss} at η = {eta}"):
         return as_set(places_of(_optimum(loss, eta)), _NOWHERE)
 
@@ -128,9 +125,9 @@ def bayes_minimizer(loss: LossLike, eta: Any) -> Any:
     """
     loss = as_loss(loss)
     if is_symbolic(eta):
-        return _minimizer_formula(loss, eta)
+        return _minimizer_formula(loss, as_formula(eta, "eta", 0, 1))
 
-    def find(eta: Any, write: Any = to_float) -> Any:
+    def find(eta: Any, write: Any = as_double) -> Any:
         with seeking(f"the Bayes minimiser of {loss} at η = {eta}"):
             best = _optimum(loss, eta)
             if isinstance(point := single(places_of(best)), Term):
@@ -201,7 +198,7 @@ def probability(loss: LossLike, score: Any) -> Any:
     loss = as_loss(loss)
     with seeking(f"the link from the scores of {loss} to probabilities"):
         if is_symbolic(score):
-            return piecewise(probability_cases(loss), score)
+            return piecewise(probability_cases(loss), as_formula(score, "score"))
         if is_exact(score):
             a = as_term(score, "score")
             return written_constant(locate(link_cells(loss), a).part(a, a).value)
@@ -247,7 +244,7 @@ def psi(loss: LossLike, theta: Any) -> Any:
         with seeking(f"a closed form for the ψ-transform of {loss}", USE_NUMBERS):
             found = psi_cases(loss)
         size = sympy.Dummy(real=True)
-        return _even(piecewise(found, size), size, theta)
+        return _even(piecewise(found, size), size, as_formula(theta, "theta"))
 
     def find(theta: Any, exactly: bool = False) -> Any:
         with seeking(f"ψ({theta}) for {loss}"):
@@ -258,7 +255,7 @@ def psi(loss: LossLike, theta: Any) -> Any:
                 low = high = locate(known, t).part(t, t).value
             if exactly and low == high:
                 return written_constant(low)
-            value = to_float((low + high) * HALF) if low else 0.0
+            value = as_double((low + high) * HALF) if low else 0.0
             return sympy.Float(value, hull.DIGITS) if exactly else value
 
     return find(theta, exactly=True) if is_exact(theta) else elementwise(find, theta, "theta")

@@ -30,11 +30,11 @@ from surrogate.theory.entries import (
     within,
 )
 from surrogate.theory.optima import links, transform
-from surrogate.theory.optima.cases import SCORE, Case, Item, cases
-from surrogate.theory.optima.families import is_convex, risk_pencil
+from surrogate.theory.optima.cases import SCORE, Case, Item, cases, infima, interval
+from surrogate.theory.optima.families import cells_of, is_convex, risk_pencil
 from surrogate.theory.optima.proximal import convex_prox
 from surrogate.theory.optima.regimes import Place, Regime
-from surrogate.theory.optima.tidying import written, written_constant
+from surrogate.theory.optima.tidying import length, written, written_constant
 from surrogate.theory.report import check
 from surrogate.theory.sheet import Block, Definition, Math, Section, Sheet, Table, line, words
 
@@ -112,11 +112,13 @@ class _Topics:
         yield definition("∂φ(m) =", found, m, missing=words("no one-sided slopes"), braces=True)
 
     def convexity(self) -> Iterator[Block]:
-        bends = [(p, differentiate(p.term, 2)) for p in self.analysis.pieces]
+        cells = cells_of(self.phi)
+        bends = [(p, differentiate(p.term, 2)) for p in cells[::2]]
         found = [Case(p.lo, p.hi, (False, False), term, written(term, p)) for p, term in bends]
         if is_readable(found):
             yield definition("φ″(m) =", found, m)
-        jumps = [(line(written_constant(j.point)), _jump(j)) for j in self.analysis.joints]
+        joints = [j for j in self.analysis.joints if any(j.point == c.lo for c in cells[1::2])]
+        jumps = [(line(written_constant(j.point)), _jump(j)) for j in joints]
         if jumps:
             yield Table([(line("m"), line("φ′(m+) − φ′(m−)")), *jumps])
         yield self._verdict("convex", "Convex", "Not convex")
@@ -142,8 +144,8 @@ class _Topics:
             yield "The a that minimises t·φ(a) + (a − v)²/2, for a step t > 0:"
             pieces, rows = convex_prox(self.phi, V, STEP), []
             start, closed = -sympy.oo, False
-            for point, end, closes in pieces:
-                shown = solution(point, "a + t·φ′(a) = v") if point.is_Relational else line(point)
+            for point, cell, end, closes in pieces:
+                shown = _prox_equation(point, cell) if point.is_Relational else line(point)
                 rows.append((shown, within(start, end, (closed, closes), V)))
                 start, closed = end, not closes
             yield Definition(line(words("prox"), "(v) ="), rows)
@@ -167,12 +169,11 @@ class _Topics:
     def risk(self) -> Iterator[Block]:
         yield "The expected loss of a score a where P(Y = +1) = η, and its infimum over a:"
         right, wrong = (bayes.conditional_risk(self.phi, eta, SCORE) for eta in (1, 0))
-        risk = line("η·", _factor(right), " + (1 − η)·", _factor(wrong))
-        short = len(risk.text) <= TOO_LONG
-        yield Definition(
-            line("C(η, a) ="), [(risk if short else line("η·φ(a) + (1 − η)·φ(−a)"), None)]
-        )
-        found = attempt(lambda: cases(r[:2] for r in self._regimes or ()))
+        risk = line(_weighted(ETA, right), " + ", _weighted(1 - ETA, wrong))
+        if len(risk.text) > TOO_LONG // 2 or right.has(sympy.Piecewise):
+            risk = line("η·φ(a) + (1 − η)·φ(−a)")
+        yield Definition(line("C(η, a) ="), [(risk, None)])
+        found = attempt(lambda: cases(infima(self._regimes or ())))
         if is_readable(found):
             yield definition("H(η) =", found, ETA, missing=line("C(η, a*(η))"))
         if wants_values(found):
@@ -190,14 +191,20 @@ class _Topics:
             yield from table("η", "a*(η)", _ETAS, partial(bayes.bayes_minimizers, self.phi))
 
     def link(self) -> Iterator[Block]:
-        name = "recovers_probabilities"
-        yield self._verdict(name, "Scores give probabilities", "Scores do not give probabilities")
-        if self.report[name].status == "proved":
-            found = attempt(lambda: bayes.probability_cases(self.phi))
-            if is_readable(found):
-                yield definition("η(a) =", found, SCORE)
-        elif self.report[name].status != "inapplicable":
-            yield "An optimal score a does give η if φ has slopes at a and −a that are not both 0:"
+        if (bounded := self.report["bounded_below"]).status == "refuted":
+            yield f"There is none: {bounded.reason}."
+            return
+        known = self._regimes or self.report["recovers_probabilities"].status != "unknown"
+        recovers, reason = links.recovers_probabilities(self.phi) if known else (None, "")
+        if known:
+            yield f"Scores {'give' if recovers else 'do not give'} probabilities: {reason}."
+        else:
+            yield "Whether every η has an optimal score of its own is unknown."
+        found = attempt(lambda: bayes.probability_cases(self.phi)) if recovers else None
+        if is_readable(found):
+            yield definition("η(a) =", found, SCORE)
+        else:
+            yield "An optimal score a gives η if φ has slopes at a and −a that are not both 0:"
             yield Definition(line("η ="), [(line("φ′(−a)/(φ′(−a) + φ′(a))"), None)])
 
     @cached_property
@@ -233,17 +240,31 @@ class _Topics:
         status, cells = self.report["calibrated"].status, self._psi_cells
         if status == "refuted":
             yield "So ψ is zero near 0, and the least φ-risk need not bring the least 0/1 risk."
-        elif status == "proved" and cells and (found := attempt(lambda: links.risk_bound(cells))):
-            if found.floor:
-                floor = written(found.floor, Cell(ZERO, ONE)).xreplace({m: THETA})
-                yield Definition(line("ψ(θ) ≥"), [(line(floor), line(words("for "), "0 ≤ θ ≤ 1"))])
-            yield "So if the excess φ-risk is ε:"
-            levels, square = Cell(ZERO, found.reach), found.term**2
-            size = written(found.term, levels).xreplace({m: EPSILON})
-            if square.polynomial and not found.term.polynomial:  # SymPy would write √2·√ε.
-                size = sympy.sqrt(written(square, levels).xreplace({m: EPSILON}), evaluate=False)
-            reach = within(-sympy.oo, written_constant(found.reach), (False, True), EPSILON)
-            yield Definition(line(_EXCESS, " ≤"), [(line(size), reach)])
+        elif status == "proved":
+            yield from _solved_bound(attempt(lambda: links.risk_bound(cells)) if cells else None)
+
+
+def _solved_bound(found: links.Bound | None) -> Iterator[Block]:
+    if found and found.floor:
+        floor = written(found.floor, Cell(ZERO, ONE)).xreplace({m: THETA})
+        yield Definition(line("ψ(θ) ≥"), [(line(floor), line(words("for "), "0 ≤ θ ≤ 1"))])
+    yield "So if the excess φ-risk is ε:"
+    size = line("ψ⁻¹(ε)")
+    reach: Math | None = line(words("for "), "ε ≤ ψ(1)")
+    if found:
+        levels = Cell(ZERO, found.reach)
+        forms = [written(found.term, levels).xreplace({m: EPSILON})]
+        if (square := found.term**2).polynomial:  # SymPy would write √(2ε) as √2·√ε.
+            forms.append(sympy.sqrt(written(square, levels).xreplace({m: EPSILON}), evaluate=False))
+        size = line(min(forms, key=length))
+        reach = within(-sympy.oo, written_constant(found.reach), (False, True), EPSILON)
+    yield Definition(line(_EXCESS, " ≤"), [(size, reach)])
+
+
+def _prox_equation(equation: Any, cell: Cell) -> Math:
+    pull = equation.lhs - SCORE
+    left = line("a − ", -pull) if pull.could_extract_minus_sign() else line("a + ", pull)
+    return solution(left, V, interval(cell.lo, cell.hi), "a + t·φ′(a) = v")
 
 
 def _slopes(joint: Joint) -> Item:
@@ -269,6 +290,7 @@ def _jump(joint: Joint) -> Math:
     return line("∞" if compare(left, right) < 0 else "−∞")
 
 
-def _factor(expr: Any) -> Math:
-    bare = not expr.is_Add and not expr.could_extract_minus_sign()
-    return line(expr) if bare else line("(", expr, ")")
+def _weighted(weight: Any, expr: Any) -> Math:
+    if expr.is_Add or expr.is_number or expr.could_extract_minus_sign():
+        return line("(", weight, ")·(", expr, ")") if weight.is_Add else line("η·(", expr, ")")
+    return line(weight * expr)

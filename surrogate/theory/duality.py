@@ -5,6 +5,7 @@ text and SymPy numbers, and a closed form for a SymPy symbol.
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -19,19 +20,21 @@ from surrogate.kernel.points import INF, Point
 from surrogate.kernel.prover import require
 from surrogate.kernel.terms import Term
 from surrogate.kernel.writing import show
-from surrogate.losses.loss import Loss, LossLike, as_loss, exact_number
-from surrogate.losses.rounding import exactly, nearest
+from surrogate.losses.loss import Loss, LossLike, as_loss
+from surrogate.losses.rounding import exactly
 from surrogate.theory.optima.arguments import (
+    as_double,
     as_floats,
+    as_formula,
     as_term,
     broadcast,
     is_exact,
     is_symbolic,
     seeking,
 )
-from surrogate.theory.optima.cases import Case, cases, piecewise, single
+from surrogate.theory.optima.cases import Case, cases, infima, piecewise, single
 from surrogate.theory.optima.families import conjugate_pencil, is_convex, prox_pencil
-from surrogate.theory.optima.floats import Floats, Minimizer
+from surrogate.theory.optima.floats import HUGE, Floats, Minimizer
 from surrogate.theory.optima.pencil import Pencil
 from surrogate.theory.optima.proximal import convex_prox
 from surrogate.theory.optima.regimes import Place, places_of, regimes
@@ -39,6 +42,8 @@ from surrogate.theory.optima.tidying import written_constant
 
 USE_NUMBERS = "pass numbers in place of symbols"
 SECONDS_TO_PREPARE = 3.0
+MOST_CANCELLATION = 1e4
+"""Where u·m is this many times max(1, |φ*(u)|), doubles are not trusted with u·m − φ(m)."""
 
 
 @lru_cache(maxsize=256)
@@ -52,13 +57,13 @@ def _minimizer(loss: Loss, pencil: Pencil) -> Minimizer | None:
 @lru_cache(maxsize=256)
 def conjugate_cases(loss: Loss) -> list[Case]:
     found = regimes(conjugate_pencil(loss), -INF, INF)
-    return cases((r.cell, None if r.value is None else -r.value) for r in found)
+    return cases((cell, None if value is None else -value) for cell, value in infima(found))
 
 
 @lru_cache(maxsize=1024)
-def _conjugate_at(loss: Loss, u: Term) -> Point:
+def _conjugate_at(loss: Loss, u: Term, write: Callable[[Point], Any] = as_double) -> Any:
     with seeking(f"the conjugate of {loss} at {show(u)}"):
-        return -conjugate_pencil(loss).infimum(u)
+        return write(-conjugate_pencil(loss).infimum(u))
 
 
 def conjugate(loss: LossLike, u: Any) -> Any:
@@ -75,34 +80,33 @@ def conjugate(loss: LossLike, u: Any) -> Any:
         with seeking(f"a closed form for the conjugate of {loss}", USE_NUMBERS):
             found = conjugate_cases(loss)
             require(all(c.formula is not None for c in found), "φ′(m) = u could not be solved")
-            return piecewise(found, u)
-    with seeking(f"the conjugate of {loss}"):
-        if is_exact(u):
-            return written_constant(_conjugate_at(loss, as_term(u, "u")))
-        minimizer = _minimizer(loss, conjugate_pencil(loss))
+            return piecewise(found, as_formula(u, "u"))
+    if is_exact(u):
+        return _conjugate_at(loss, as_term(u, "u"), written_constant)
     slopes = as_floats(u, "u")
-    flat = slopes.ravel()
-    values = np.where(np.isnan(flat), math.nan, math.inf)
-    if minimizer is None:
-        for i in np.isfinite(flat).nonzero()[0]:
-            values[i] = _rounded(_conjugate_at(loss, as_term(flat[i], "u")))
-    else:
-        lo, hi = minimizer.ends
-        inside = (lo < flat) & (flat < hi)
-        a, height = minimizer(0, np.ones(inside.sum()), flat[inside])
-        with np.errstate(all="ignore"):
-            found_values = flat[inside] * a - height
-        values[inside] = np.where(np.isnan(found_values), math.inf, found_values) + 0.0
-        for double, end in zip(minimizer.ends, minimizer.domain, strict=True):
-            # The double nearest an end of the domain counts as that end, as a slope of φ would.
-            if isinstance(end, Term) and (at := flat == double).any():
-                values[at] = _rounded(_conjugate_at(loss, end))
+    values = _conjugate_floats(loss, slopes.ravel())
     return values.reshape(slopes.shape) if slopes.ndim else float(values[0])
 
 
-def _rounded(value: Point) -> float:
-    with seeking("a value as a float"):
-        return nearest(value)
+def _conjugate_floats(loss: Loss, u: Floats) -> Floats:
+    values, doubtful = np.where(np.isnan(u), math.nan, math.inf), np.isfinite(u).nonzero()[0]
+    with seeking(f"the conjugate of {loss}"):
+        minimizer = _minimizer(loss, conjugate_pencil(loss))
+    if minimizer:
+        lo, hi = minimizer.ends
+        inside = ((lo < u) & (u < hi)).nonzero()[0]
+        slopes = u[inside]
+        a, height = minimizer(0, np.ones(inside.size), slopes)
+        with np.errstate(all="ignore"):
+            values[inside] = found = slopes * a - height + 0.0
+            sound = np.abs(slopes * a) / np.maximum(1, np.abs(found)) < MOST_CANCELLATION
+        doubtful = inside[~(sound & np.isfinite(found) & (np.abs(a) < HUGE))]
+        for double, end in zip(minimizer.ends, minimizer.domain, strict=True):
+            # The double nearest an end of the domain counts as that end, as a slope of φ would.
+            if isinstance(end, Term) and (at := u == double).any():
+                values[at] = _conjugate_at(loss, end)
+    values[doubtful] = [_conjugate_at(loss, exactly(x)) for x in u[doubtful].tolist()]
+    return values
 
 
 def _chosen(places: tuple[Place, ...]) -> tuple[Place, ...]:
@@ -120,11 +124,11 @@ def prox_cases(loss: Loss, step: Term) -> list[Case]:
     return cases((r.cell, single(_chosen(r.places))) for r in found)
 
 
-def _prox_at(loss: Loss, v: Term, step: Term) -> Point:
+def _prox_at(loss: Loss, v: Term, step: Term, write: Callable[[Point], Any] = as_double) -> Any:
     with seeking(f"the proximal map of {loss} at {show(v)}"):
         best = prox_pencil(loss, step).optimum(v)
         if places := _chosen(places_of(best)):
-            return places[0].lo
+            return write(places[0].lo)
         raise _no_minimum(loss, show(v), show(step), best.value, best.sites[-1].lo)
 
 
@@ -153,8 +157,7 @@ def prox(loss: LossLike, v: Any, step: Any = 1) -> Any:
     if is_symbolic(v) or is_symbolic(step):
         return _prox_formula(loss, v, step)
     if is_exact(v) and is_exact(step):
-        with seeking(f"the proximal map of {loss}"):
-            return written_constant(_prox_at(loss, as_term(v, "v"), as_term(step, "step", 0)))
+        return _prox_at(loss, as_term(v, "v"), as_term(step, "step", 0), written_constant)
     points, steps = as_floats(v, "v"), as_floats(step, "step")
     for bad in steps[~((steps >= 0) & (steps < math.inf))].ravel()[:1]:
         as_term(bad, "step", 0)
@@ -176,25 +179,21 @@ def _prox_floats(loss: Loss, v: Floats, steps: Floats, step: float | None) -> Fl
     if minimizer and step is not None:
         a[(v <= minimizer.ends[0]) | (v >= minimizer.ends[1])] = math.nan
     for i in np.isnan(a).nonzero()[0]:
-        a[i] = _rounded(_prox_at(loss, exactly(v[i]), exactly(steps[i])))
+        a[i] = _prox_at(loss, exactly(v[i]), exactly(steps[i]))
     return a
 
 
 def _prox_formula(loss: Loss, v: Any, step: Any) -> Any:
+    v, step = as_formula(v, "v"), as_formula(step, "step", 0)
     with seeking(f"a closed form for the proximal map of {loss}", USE_NUMBERS):
-        if not is_symbolic(v):
-            as_term(v, "v")
-            v = exact_number(v, "v")
-        if not is_symbolic(step):
-            if not (size := as_term(step, "step", 0)):
-                return v
-            step = exact_number(step, "step")
+        if not is_symbolic(step) and not as_term(step, "step"):
+            return v
         if is_convex(loss):
             rows = convex_prox(loss, v, step)
-            if all(not a.is_Relational for a, _, _ in rows):
-                return sympy.Piecewise(*((a, _up_to(v, *end)) for a, *end in rows))
+            if not any(row.point.is_Relational for row in rows):
+                return sympy.Piecewise(*((r.point, _up_to(v, r.end, r.closed)) for r in rows))
         require(not is_symbolic(step), "only some convex losses have one for every step")
-        found = prox_cases(loss, size)
+        found = prox_cases(loss, as_term(step, "step"))
         solved = [case for case in found if not isinstance(case.formula, sympy.Set)]
         require(
             solved and all(c in solved or c.formula is sympy.EmptySet for c in found),

@@ -44,10 +44,11 @@ def wants_values(found: Sequence[Case] | None) -> bool:
     return any(c.formula is None or c.formula.has(sympy.ConditionSet) for c in found)
 
 
-def solution(equation: Any, in_general: str) -> Math:
-    short = length(equation.lhs) <= LONG // 2
-    shown = line(equation.lhs, " = ", equation.rhs) if short else line(in_general)
-    return line(words("the "), "a", words(" with "), shown)
+def solution(left: Math, right: Any, among: Any, in_general: str) -> Math:
+    """The a in a set that solves an equation, which is given in general terms if it is long."""
+    equation = line(left, " = ", right) if len(left.text) <= LONG * 2 // 3 else line(in_general)
+    where = line() if among == sympy.S.Reals else line(words(" in "), among)
+    return line(words("the "), "a", where, words(" with "), equation)
 
 
 def definition(
@@ -65,9 +66,8 @@ def definition(
         if formula is None:
             shown = missing or words("no closed form")
         elif isinstance(formula, sympy.ConditionSet):
-            shown = solution(formula.condition, equation)
-            if formula.base_set != sympy.S.Reals:
-                shown = line(shown, words(" in "), formula.base_set)
+            left_side, right_side = formula.condition.args
+            shown = solution(line(left_side), right_side, formula.base_set, equation)
         else:
             alone = braces and not isinstance(formula, sympy.Set)
             shown = line("{", formula, "}") if alone else line(formula)
@@ -105,7 +105,7 @@ def table(
         except UndecidedError:
             shown = words("unknown")
         except SurrogateError:  # The minimum is not attained.
-            shown = words("none")
+            shown = words("empty")
         rows.append((line(point), shown))
     yield Table(rows)
 

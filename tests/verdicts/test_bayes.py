@@ -96,7 +96,7 @@ def test_psi_is_positive_near_zero_exactly_for_calibrated_losses(name):
         ("3*(2 - m)**2", 12 * theta**2, 4 * eta - 2),
         ("savage", theta**2 / 4, log(eta / (1 - eta)) / 2),
         ("tangent", theta**2, sympy.tan(eta - S.Half)),
-        ("sqrt(1 + m**2) - m", 1 - sqrt(1 - theta**2), (eta - S.Half) / sqrt(eta) / sqrt(1 - eta)),
+        ("sqrt(1 + m**2) - m", 1 - sqrt(1 - theta**2), (eta - S.Half) / sqrt(eta - eta**2)),
     ],
 )
 def test_textbook_closed_forms(loss, transform, minimizer):

@@ -1,5 +1,6 @@
 """What a caller passes for η, θ, u or v: a formula, an exact number, or floats."""
 
+import math
 import numbers
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 
 from surrogate.errors import SurrogateError
 from surrogate.kernel.budget import UndecidedError, allowance
-from surrogate.kernel.points import compare
+from surrogate.kernel.points import Point, compare
 from surrogate.kernel.terms import Term, number
-from surrogate.losses.loss import exact_number
+from surrogate.losses.assumptions import exact_number
+from surrogate.losses.rounding import nearest
 from surrogate.search.shapes import constant
 
 SECONDS = 10.0
@@ -70,6 +72,25 @@ def as_term(value: Any, name: str, lo: int | None = None, hi: int | None = None)
         rule = f"be at least {lo}" if hi is None else f"lie in [{lo}, {hi}]"
         raise SurrogateError(f"{name} is {value}, but it must {rule}; pass such a number.")
     return term
+
+
+def as_formula(value: Any, name: str, lo: int | None = None, hi: int | None = None) -> Any:
+    """A symbol or a formula in symbols, or one number in a closed range, in SymPy."""
+    if not is_symbolic(value):
+        as_term(value, name, lo, hi)
+        return exact_number(value if is_exact(value) else float(value), name)
+    if value.is_real is False or (lo == 0 and value.is_negative):
+        rule = "real" if value.is_real is False else "at least 0"
+        raise SurrogateError(
+            f"{name} is {value}, but it must be {rule}; drop the assumption that rules this out."
+        )
+    return value
+
+
+def as_double(value: Point) -> float:
+    if math.isnan(double := nearest(value)):
+        raise UndecidedError("a constant could not be evaluated")
+    return double
 
 
 def elementwise(function: Callable[[Any], float], values: Any, name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sympy
@@ -14,7 +14,7 @@ from surrogate.kernel.functions import substitute
 from surrogate.kernel.points import Point, compare
 from surrogate.kernel.terms import Term, X
 from surrogate.theory.optima.inversion import vanishes
-from surrogate.theory.optima.regimes import Place
+from surrogate.theory.optima.regimes import Place, Regime
 from surrogate.theory.optima.tidying import equals, written, written_constant
 
 SCORE = sympy.Symbol("a", real=True)
@@ -44,6 +44,13 @@ def single(places: tuple[Place, ...]) -> Item:
     if len(places) == 1 and places[0].lo is places[0].hi and places[0].through == X:
         return places[0].lo
     return places
+
+
+def infima(found: Sequence[Regime]) -> Iterator[tuple[Cell, Point | None]]:
+    """The value of each regime. One minimum amid others with no closed form is not singled out."""
+    for before, regime, after in zip([None, *found], found, [*found[1:], None], strict=False):
+        amid = before and after and before.value is None and after.value is None
+        yield regime.cell, None if amid and regime.cell.is_point and regime.places else regime.value
 
 
 def cases(rows: Iterable[tuple[Cell, Item]]) -> list[Case]:
@@ -187,6 +194,8 @@ def condition(case: Case, variable: Any, lo: Point, hi: Point) -> Any:
 def piecewise(found: Sequence[Case], variable: Any, whole: Sequence[Case] = ()) -> Any:
     """The cases as one expression. It is undefined on those of the `whole` that are left out."""
     whole = whole or found
+    taken = any(symbol.name == SCORE.name for symbol in variable.free_symbols)
+    unknown = sympy.Dummy("score", real=True) if taken else SCORE  # of an equation in a set
     branches, gapless = [], True
     for case in whole:
         if case not in found:
@@ -196,5 +205,5 @@ def piecewise(found: Sequence[Case], variable: Any, whole: Sequence[Case] = ()) 
         shown = start if gapless and case.lo is not case.hi else case
         test = condition(shown, variable, whole[0].lo, whole[-1].hi)
         last = gapless and case is whole[-1]
-        branches.append((case.formula.xreplace({m: variable}), last or test))
+        branches.append((case.formula.xreplace({m: variable, SCORE: unknown}), last or test))
     return sympy.Piecewise(*branches)

@@ -50,20 +50,28 @@ def tilted(cells: Sequence[Cell], convex: bool) -> Pencil:
 
 @lru_cache(maxsize=256)
 def conjugate_pencil(loss: Loss) -> Pencil:
-    return tilted(cells_of(loss), is_convex(loss))
+    return tilted(cells_of(loss), is_convex(loss)).quickest()
 
 
 @lru_cache(maxsize=256)
 def prox_pencil(loss: Loss, step: Term) -> Pencil:
     """step·φ(a) + a²/2 − t·a, which differs from the proximal objective by t²/2."""
     cells = [cell._replace(term=step * cell.term + X * X * HALF) for cell in cells_of(loss)]
-    return tilted(cells, is_convex(loss))
+    return tilted(cells, is_convex(loss)).quickest()
 
 
 class Risk(Pencil):
     """The conditional risk φ(−a) + η·(φ(a) − φ(−a)). `wrong` keeps to the scores a ≤ 0."""
 
-    wrong: Pencil
+    def __init__(self, pencil: Pencil) -> None:
+        super().__init__(pencil.parts, pencil.convex, pencil.is_simple)
+        halves = overlay([part.cell._replace(source=part) for part in self.parts], _AT_ZERO)
+        cells = [cell for cell, _ in halves if compare(cell.hi, ZERO) <= 0]
+        parts = [Part(cell, cell.source.base, cell.source.rate) for cell in cells]
+        self.wrong = Pencil(parts, self.convex, self.is_simple).quickest()
+
+    def simplified(self) -> Pencil:
+        return self if self.is_simple else Risk(super().simplified())
 
     def optimum(self, t: Term) -> Optimum:
         """At η = 1/2 the risk is even. Its ties come from that, as algebra may not find them."""
@@ -77,15 +85,14 @@ class Risk(Pencil):
         return Optimum(value, sites)
 
 
-@lru_cache(maxsize=256)
-def risk_pencil(loss: Loss) -> Risk:
-    cells, convex = cells_of(loss), is_convex(loss)
-    parts = [
+def risk_parts(loss: Loss) -> list[Part]:
+    cells = cells_of(loss)
+    return [
         Part(a._replace(seam=a.seam or b.seam), b.term, a.term - b.term)
         for a, b in overlay(cells, mirror(cells))
     ]
-    halves = overlay([part.cell._replace(source=part) for part in parts], _AT_ZERO)
-    wrong = [Part(c, c.source.base, c.source.rate) for c, _ in halves if compare(c.hi, ZERO) <= 0]
-    risk = Risk(parts, convex)
-    risk.wrong = Pencil(wrong, convex)
-    return risk
+
+
+@lru_cache(maxsize=256)
+def risk_pencil(loss: Loss) -> Risk:
+    return Risk(Pencil(risk_parts(loss), is_convex(loss)).quickest())

@@ -97,7 +97,8 @@ def _middle(lo: Floats, hi: Floats) -> Floats:
     """The double with as many others on each side, so that 64 halvings are always enough."""
     a, b = (np.abs(x).view(np.int64) * np.where(x < 0, -1, 1) for x in (lo, hi))
     middle = (a >> 1) + (b >> 1) + (a & b & 1)
-    return np.copysign(np.abs(middle).view(np.float64), middle)
+    double: Floats = np.copysign(np.abs(middle).view(np.float64), middle)
+    return double
 
 
 class Stop(NamedTuple):
@@ -169,19 +170,14 @@ class Minimizer:
     ) -> Iterator[tuple[NDArray[np.intp], Floats | float, Floats | float]]:
         fell = np.ones(v.size, bool)
         for arc, reach, stops in zip(self.arcs, self.reaches, [[], *self.stops], strict=True):
-            start, end = (
-                reach
-                if not (self.convex and w)
-                else (x + s * slope for x, slope in zip((arc.lo, arc.hi), arc.slopes, strict=True))
-            )
-            if w and self.convex:
-                start = -math.inf if arc.lo == -math.inf else start
-                end = math.inf if arc.hi == math.inf else end
-            rises = v <= start
+            rises, falls = v <= reach[0], v >= reach[1]
+            if w and self.convex:  # The reach is that of the conjugate, so it holds slopes of φ.
+                rises = (v - s * reach[0] <= arc.lo) & (arc.lo > -math.inf)
+                falls = (v - s * reach[1] >= arc.hi) & (arc.hi < math.inf)
             for stop in stops:
                 chosen = (fell | (not stop.from_left)) & (rises | (not stop.from_right))
                 yield chosen.nonzero()[0], stop.a, stop.value
-            fell = v >= end
+            fell = falls
             inside = (~rises & ~fell).nonzero()[0]
             if inside.size:
                 point = arc.solve(w, s[inside], v[inside])

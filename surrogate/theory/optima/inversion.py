@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
+from flint import fmpq
+
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.cells import Cell
 from surrogate.kernel.charts import chart
@@ -12,7 +14,7 @@ from surrogate.kernel.factoring import factor
 from surrogate.kernel.functions import exp, log, power, sign, sign_at
 from surrogate.kernel.inversion import as_polynomial
 from surrogate.kernel.prover import Prover
-from surrogate.kernel.terms import ONE, ZERO, Atom, Exponent, Term, X, atom, number, product, total
+from surrogate.kernel.terms import ZERO, Atom, Exponent, Term, X, atom, number, product, total
 
 DEEPEST = 6
 HIGHEST_DEGREE = 12
@@ -28,8 +30,11 @@ def vanishes(term: Term) -> bool:
 
 def quotient(above: Term, below: Term) -> Term:
     """above/below, with common factors cancelled."""
-    coefficient, exponent, powers = factor(above * power(below, -1))
-    result = product({}, exponent) * coefficient
+    return _multiplied(*factor(above * power(below, -1)))
+
+
+def _multiplied(coefficient: fmpq, exponent: Term, powers: dict[Term, Exponent]) -> Term:
+    result: Term = product({}, exponent) * coefficient
     for base, e in powers.items():
         result *= power(base, e) if e.denominator == 1 else _root_of(base, e)
     return result
@@ -89,11 +94,10 @@ def _by_powers(f: Term, y: Term, near: Term) -> Iterator[tuple[Term, Term]]:
 
 def _by_polynomial(f: Term, y: Term, near: Term) -> Iterator[tuple[Term, Term]]:
     """Clear denominators, and solve for the one function of a that is left."""
-    below = ONE
-    for base, e in factor(f).powers.items():
-        if e < 0 and e.denominator == 1 and base.varies:
-            below *= base ** int(-e)
-    found = as_polynomial(quotient(f * below, ONE) - product({_LEVEL: 1}) * below)
+    coefficient, exponent, powers = factor(f)
+    poles = {base: -e for base, e in powers.items() if e < 0 and e.denominator == 1 and base.varies}
+    above = _multiplied(coefficient, exponent, {b: e for b, e in powers.items() if b not in poles})
+    found = as_polynomial(above - product({_LEVEL: 1}) * _multiplied(fmpq(1), ZERO, poles))
     if found is None or len(found[2]) > HIGHEST_DEGREE + 1:
         return
     generator, step, marked = found

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -18,13 +17,15 @@ from surrogate.kernel.cells import Cell, by_sign, first_dip, least, restrict
 from surrogate.kernel.charts import Chart, chart, steady
 from surrogate.kernel.functions import derivative, power, sign_at, substitute
 from surrogate.kernel.limits import limit
-from surrogate.kernel.points import INF, Point, compare, point_sign, root_between
+from surrogate.kernel.points import INF, Point, between, compare, point_sign, root_between
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.terms import ONE, ZERO, Term, number
+from surrogate.kernel.writing import is_implicit
 from surrogate.search.guide import search
 from surrogate.theory.optima.inversion import quotient, solutions, stays_within, vanishes
 
 SECONDS_TO_SOLVE = 0.25
+SECONDS_TO_SIMPLIFY = 0.6
 _CLEARANCE = number(Fraction(1, 1000))
 
 
@@ -70,7 +71,8 @@ class Part:
 
         t is a constant, or the variable that ranges over `where`.
         """
-        near = where.sample
+        # The simplest t is often a special one, at which two branches of a square root meet.
+        near = where.sample if where.is_point else between(where.lo, where.sample)
         for point in self._proposals(t, near):
             with suppress(UndecidedError):
                 if stays_within(prover, point, where, self.cell):
@@ -113,9 +115,9 @@ class Optimum(NamedTuple):
 class Pencil:
     """A and B on consecutive cells. If `convex`, F is convex for every t that is asked about."""
 
-    def __init__(self, parts: Sequence[Part], convex: bool) -> None:
+    def __init__(self, parts: Sequence[Part], convex: bool, is_simple: bool = False) -> None:
         self.parts, self.convex = parts, convex
-        self.is_simple = convex  # Whether F′ changes sign at most once on each part.
+        self.is_simple = convex or is_simple  # Whether F′ changes sign at most once on each part.
 
     def simplified(self) -> Pencil:
         """The same pencil, cut until B′ keeps its sign and g is monotone on each part."""
@@ -123,9 +125,16 @@ class Pencil:
             return self
         prover = Prover(search)
         parts = [cut for part in self.parts for cut in _monotone(prover, part)]
-        result = copy(self)
-        result.parts, result.is_simple = parts, True
-        return result
+        return Pencil(parts, self.convex, is_simple=True)
+
+    def quickest(self) -> Pencil:
+        """Simplified if that comes quickly. No value of t then needs a sign chart of its own."""
+        with suppress(UndecidedError), allowance(SECONDS_TO_SIMPLIFY):
+            simple = self.simplified()
+            for part in () if self.convex else simple.parts[::2]:
+                part.reach  # noqa: B018 (the simple pencil needs these limits)
+            return simple
+        return self
 
     def optimum(self, t: Term) -> Optimum:
         try:
@@ -134,6 +143,8 @@ class Pencil:
             if (core := self._core_optimum(t)) is None:
                 raise
             return core
+        if self.convex:  # Every local minimum is global, so they tie without being compared.
+            return Optimum(min((site.value for site in sites), key=is_implicit), sites)
         best = Optimum(INF, [])
         for site in sites:
             order = compare(site.value, best.value)
@@ -163,11 +174,10 @@ class Pencil:
     def infimum(self, t: Term) -> Point:
         """The value alone, which can be found even if F turns infinitely often."""
         try:
-            sites = self.sites(t)
+            return self.optimum(t).value
         except UndecidedError:
             cells = [part.cell._replace(term=part.at(t)) for part in self.parts]
             return least(Prover(search), cells).value
-        return smallest([site.value for site in sites])
 
     def sites(self, t: Term, explicit: bool = True) -> list[Site]:
         """Every local minimum. Unless `explicit`, no time goes on closed forms for them."""
@@ -214,19 +224,14 @@ class Pencil:
         if first >= last:
             return Chart((), (first,) if first == last else (first, last))
         zero = None
-        if explicit:
-            with suppress(UndecidedError), allowance(SECONDS_TO_SOLVE):
+        with suppress(UndecidedError), allowance(SECONDS_TO_SOLVE):
+            if not sign_at(slope, cell.sample):  # A formula might give this in disguise.
+                zero = cell.sample
+            elif explicit:
                 zero = part.stationary(prover, t, Cell(ZERO, ZERO))
         return Chart(
             (root_between(slope, cell.lo, cell.hi, -1) if zero is None else zero,), (-1, 1)
         )
-
-
-def smallest(values: Sequence[Point]) -> Point:
-    best = values[0]
-    for value in values[1:]:
-        best = value if compare(value, best) < 0 else best
-    return best
 
 
 def _monotone(prover: Prover, part: Part) -> Iterator[Part]:

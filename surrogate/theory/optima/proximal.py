@@ -22,26 +22,28 @@ from surrogate.theory.optima.tidying import written, written_constant
 
 
 class Row(NamedTuple):
-    """The proximal point, or the equation that it solves, for v up to an end."""
+    """The proximal point, or the equation that it solves in a cell, for v up to an end."""
 
     point: Any
+    cell: Cell
     end: Any
     closed: bool
 
 
 def convex_prox(loss: Loss, v: Any, step: Any) -> list[Row]:
-    cells, rows = cells_of(loss), []
+    cells = cells_of(loss)
+    rows: list[Row] = []
     for piece, following in zip(cells[::2], [*cells[2::2], None], strict=True):
         point = _solve(derivative(piece.term), piece, v, step)
         if following is None:
-            return [*rows, Row(point, sympy.oo, False)]
+            return [*rows, Row(point, piece, sympy.oo, False)]
         joint = written_constant(piece.hi)
         left = limit(derivative(piece.term), piece.hi, -1)
         right = limit(derivative(following.term), piece.hi, 1)
         kink = bool(compare(left, right))
-        rows.append(Row(point, joint + step * written_constant(left), not kink))
+        rows.append(Row(point, piece, joint + step * written_constant(left), not kink))
         if kink:
-            rows.append(Row(joint, joint + step * written_constant(right), True))
+            rows.append(Row(joint, piece, joint + step * written_constant(right), True))
     raise AssertionError("a loss has at least one piece")
 
 

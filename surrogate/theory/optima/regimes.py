@@ -21,7 +21,7 @@ from surrogate.kernel.cells import Cell, by_sign
 from surrogate.kernel.functions import derivative, substitute
 from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign
-from surrogate.kernel.prover import Prover, require
+from surrogate.kernel.prover import Prover
 from surrogate.kernel.splitting import LINE, split
 from surrogate.kernel.terms import ZERO, Term, X, product
 from surrogate.kernel.writing import expression
@@ -56,7 +56,8 @@ def places_of(optimum: Optimum) -> tuple[Place, ...]:
 def regimes(pencil: Pencil, lo: Point, hi: Point, cuts: Sequence[Term] = ()) -> list[Regime]:
     """The minimum for every t from lo to hi, finite ends included."""
     pencil, prover = pencil.simplified(), Prover(search)
-    limits = [end for part in pencil.parts if not part.cell.is_point for end in part.reach]
+    pieces = [part for part in pencil.parts if not part.cell.is_point]
+    limits = [t for part in pieces for t in (*part.reach, *_pauses(prover, part))]
     inner = [t for t in (ZERO, *cuts, *limits) if compare(lo, t) < 0 < compare(hi, t)]
     ends = [lo]
     for t in sorted(inner, key=cmp_to_key(compare)):
@@ -72,6 +73,14 @@ def regimes(pencil: Pencil, lo: Point, hi: Point, cuts: Sequence[Term] = ()) -> 
     for start, stop in pairwise([*ends, hi]):
         result += [*_lowest(prover, pencil, Cell(start, stop)), *at(stop)]
     return result
+
+
+def _pauses(prover: Prover, part: Part) -> list[Term]:
+    """The values at which a polynomial g is level. Its inverse changes its formula there."""
+    if part.curve is None or len(part.curve.polynomial or ()) < 4:
+        return []
+    cuts = by_sign(prover, part.cell._replace(term=part.curve), derivative(part.curve))
+    return [cell.value for cell, _ in cuts if cell.is_point]
 
 
 def _lowest(prover: Prover, pencil: Pencil, where: Cell) -> list[Regime]:
@@ -98,8 +107,8 @@ def _follow(prover: Prover, site: Site, where: Cell) -> Regime:
     part = site.part
     if not site.is_turn or part.curve is None or not point_sign(site.of(derivative(part.rate))):
         base, rate = site.of(part.base), site.of(part.rate)
-        require(isinstance(base, Term) and isinstance(rate, Term), "a limit is infinite")
-        assert isinstance(base, Term) and isinstance(rate, Term)  # noqa: PT018
+        if not isinstance(base, Term) or not isinstance(rate, Term):
+            raise UndecidedError("a limit is infinite")
         return Regime(where, base + X * rate, () if site.side else (Place(site.lo, site.hi),))
     for through, inner in _coordinates(prover, part):
         if (point := inner.stationary(prover, X, where)) is not None:
@@ -120,8 +129,8 @@ def _coordinates(prover: Prover, part: Part) -> Iterator[tuple[Term, Part]]:
     written = [expression(f).xreplace({expression(through): w}) for f in (part.base, part.rate)]
     if any(f.has(m, sympy.Float, sympy.CRootOf, sympy.LambertW, sympy.tan) for f in written):
         return
-    ends = limit(through, part.cell.lo, 1), limit(through, part.cell.hi, -1)
-    image = Cell(*sorted(ends, key=cmp_to_key(compare)))
+    start, stop = limit(through, part.cell.lo, 1), limit(through, part.cell.hi, -1)
+    image = Cell(start, stop) if compare(start, stop) < 0 else Cell(stop, start)
     with suppress(UndecidedError):
         base, rate = (split(prover, f, image) for f in written)
         if len(base) == len(rate) == 1:

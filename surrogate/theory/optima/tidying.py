@@ -29,7 +29,8 @@ from surrogate.search.guide import search
 from surrogate.theory.optima.inversion import quotient, vanishes
 
 SECONDS = 0.5
-LONGEST_CONSTANT = 70
+LONGEST_CONSTANT, LONGEST_ROOT = 70, 24
+"""Characters in an exact constant, and in one that names the root of an equation."""
 _ANYWHERE = Cell(ZERO, ZERO)
 
 
@@ -40,8 +41,10 @@ def written_constant(value: Point) -> Any:
     if sign(value) == 0:
         return sympy.S.Zero
     if len(value.parts) <= 12:
-        expr = exact(value) if is_implicit(value) else _shortest(value, _ANYWHERE)
-        if not expr.has(sympy.Float) and length(expr) <= LONGEST_CONSTANT:
+        implicit = is_implicit(value)
+        expr = exact(value) if implicit else _shortest(value, _ANYWHERE)
+        longest = LONGEST_ROOT if implicit else LONGEST_CONSTANT
+        if not expr.has(sympy.Float) and length(expr) <= longest:
             with suppress(TypeError, OverflowError):
                 if math.isclose(float(expr), to_float(value), rel_tol=1e-14):
                     return expr
@@ -55,6 +58,9 @@ def written(term: Point, where: Cell) -> Any:
     """A short expression in m that equals the term on an open interval."""
     if isinstance(term, float) or not term.varies:
         return written_constant(term)
+    if is_implicit(term):
+        with suppress(UndecidedError):
+            return _Writer(where.sample).collected(term)
     return _shortest(term, where)
 
 
@@ -112,7 +118,19 @@ class _Writer:
     def _positive(self, term: Term) -> Term:
         return -term if sign_at(term, self.near) < 0 else term
 
-    def factored(self, term: Term) -> Any:
+    def collected(self, term: Term) -> Any:
+        """With each coefficient as one constant, which may be a decimal."""
+        groups: dict[Term, Term] = {}
+        for monomial, c in term.ordered:
+            powers = {a: e for a, e in monomial.powers.items() if a.varies}
+            fixed = {a: e for a, e in monomial.powers.items() if not a.varies}
+            moving = monomial.exponent if monomial.exponent.varies else ZERO
+            unit = product(powers, moving)
+            groups[unit] = groups.get(unit, ZERO) + product(fixed, monomial.exponent - moving) * c
+        return sympy.Add(*(written_constant(c) * self.expanded(x) for x, c in groups.items()))
+
+    def factored(self, term: Term, *more: Any) -> Any:
+        """As a product, with any more factors in it, so that SymPy does not multiply it out."""
         tick()
         coefficient, exponent, powers = factor(term)
         constant, factors = number(coefficient), []
@@ -129,7 +147,7 @@ class _Writer:
                 scale = -scale
             constant *= power(number(scale), -e)
             factors.append(self.grouped(base * scale, whole=False) ** sympy.Rational(e))
-        return exact(constant) * sympy.Mul(sympy.exp(self.expanded(exponent)), *factors)
+        return exact(constant) * sympy.Mul(sympy.exp(self.expanded(exponent)), *factors, *more)
 
     def grouped(self, term: Term, whole: bool = True) -> Any:
         """As a sum, with the coefficient of each root, logarithm or exponential collected."""
@@ -167,8 +185,13 @@ class _Writer:
             else:
                 raise UndecidedError("two logarithms could not be joined")
         return self.grouped(term) + sympy.Add(
-            *(self.factored(c) * sympy.log(self.factored(x)) for c, x in insides.items())
+            *(self.factored(c, _log(self.factored(x))) for c, x in insides.items())
         )
+
+
+def _log(expr: Any) -> Any:
+    above, below = sympy.fraction(expr)
+    return -sympy.log(below) if above == 1 else sympy.log(expr)
 
 
 def _forms(term: Term, writer: _Writer) -> Iterator[Any]:
@@ -180,8 +203,18 @@ def _forms(term: Term, writer: _Writer) -> Iterator[Any]:
         offset = total(summand for summand in version.summands() if not summand.varies)
         if offset and version.varies:
             forms.append(writer.expanded(offset) + writer.factored(version - offset))
+        forms.append(_absorbed_sign(forms[0]))
         yield from forms
         yield from (form.replace(lambda node: node.is_Mul, _joined_roots) for form in forms)
+
+
+def _absorbed_sign(form: Any) -> Any:
+    """−(1 − m)/(1 + m) as (m − 1)/(1 + m)."""
+    factors = sympy.Mul.make_args(form)
+    first = next((f for f in factors if f.is_Add), None)
+    if first is None or not form.could_extract_minus_sign():
+        return form
+    return sympy.Mul(-1, -first, *(f for f in factors if f is not first))
 
 
 def _rationalised(term: Term) -> Term:
@@ -213,7 +246,7 @@ def _joined_roots(node: Any) -> Any:
     roots = [f for f in node.args if f.is_Pow and f.exp.is_Rational and f.exp.q > 1 and f.has(m)]
     if len(roots) < 2 or len({abs(root.exp) for root in roots}) > 1:
         return node
-    size = abs(roots[0].exp)
+    size = max(root.exp for root in roots)
     inside = sympy.Mul(*(root.base ** (root.exp / size) for root in roots))
     if len(roots) == 2 and inside.is_polynomial(m) and length(inside) < 20:
         inside = min(inside, inside.expand(), key=length)

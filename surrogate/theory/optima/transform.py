@@ -15,7 +15,7 @@ from flint import fmpq
 
 from surrogate.errors import SurrogateError
 from surrogate.kernel.analysis import differentiate
-from surrogate.kernel.budget import UndecidedError, allowance
+from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.cells import Cell, first_dip, overlay
 from surrogate.kernel.functions import derivative, substitute
 from surrogate.kernel.limits import limit
@@ -26,11 +26,9 @@ from surrogate.losses.loss import Loss
 from surrogate.search.guide import search
 from surrogate.theory.optima import hull
 from surrogate.theory.optima.families import HALF, risk_pencil, tilted
-from surrogate.theory.optima.pencil import Pencil
 from surrogate.theory.optima.regimes import Regime, regimes
 from surrogate.theory.report import check
 
-SECONDS_TO_SIMPLIFY = 0.6
 _ETA = (ONE + X) * HALF
 
 
@@ -61,17 +59,6 @@ def wrong_line(loss: Loss) -> Term | None:
     return None
 
 
-@lru_cache(maxsize=256)
-def _quickest(pencil: Pencil) -> Pencil:
-    """Many values will be asked of it, so sign charts that serve for them all are worth a try."""
-    with suppress(UndecidedError), allowance(SECONDS_TO_SIMPLIFY):
-        simple = pencil.simplified()
-        for part in simple.parts[::2]:
-            part.reach  # noqa: B018
-        return simple
-    return pencil
-
-
 def psi_at(loss: Loss, theta: Term) -> tuple[Term, Term]:
     """Bounds on ψ(θ) for 0 ≤ θ ≤ 1. They are equal if it was found exactly."""
     if not compare(theta, ZERO):
@@ -79,7 +66,7 @@ def psi_at(loss: Loss, theta: Term) -> tuple[Term, Term]:
     risk, eta = risk_pencil(loss), substitute(_ETA, theta)
     line = wrong_line(loss)
     if line is None and compare(theta, ONE):
-        low, high = hull.enclose(_quickest(risk), _quickest(risk.wrong), eta)
+        low, high = hull.enclose(risk, risk.wrong, eta)
         return number(low), number(high)
     wrong = _finite(risk.wrong.infimum(eta)) if line is None else substitute(line, theta)
     value = wrong - _finite(risk.infimum(eta))
