@@ -16,7 +16,7 @@ try:
 except ImportError as error:
     raise ModuleNotFoundError(
         "SurrogateClassifier needs scikit-learn 1.6 or later; "
-        "run: pip install 'surrogate-losses[sklearn]'",
+        "run: pip install scikit-learn",
         name="sklearn",
     ) from error
 

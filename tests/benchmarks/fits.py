@@ -1,28 +1,34 @@
 """Time `fit` against the fastest peer that gets within 1e-6 of the optimum, on one thread.
 
-python -m tests.benchmarks.fits [WORD ...]   only the cells whose names hold every word
-python -m tests.benchmarks.fits scaling      time and peak memory as the rows grow
+python -m tests.benchmarks.fits            all three tables
+python -m tests.benchmarks.fits WORD ...   only the cells whose names hold every word
+python -m tests.benchmarks.fits scaling    time and peak memory as the rows grow
+python -m tests.benchmarks.fits certified  the share of degenerate problems that is not certified
 """
 
 import itertools
 import multiprocessing
+import signal
 import sys
 import time
 import tracemalloc
 import warnings
+from collections import Counter
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 from threadpoolctl import threadpool_limits
 
 import surrogate as sg
+from surrogate.fitting.result import NoMinimizerError
 from tests.benchmarks.fits_peers import peers
-from tests.fitting.problems import objective
+from tests.fitting.problems import LOSSES, degenerate, objective
 
 CELLS = list(itertools.product(["hinge", "logistic", "squared_hinge"], ["l1", "l2"]))
 DATA = ["20x3", "200x10", "cancer-scaled", "cancer-raw", "100x1000", "5000x50", "50000x50"]
-PATIENCE = 20
-"""Seconds. A cell in which no peer finishes is scored as if one had finished then."""
+PATIENCE = 5
+"""Seconds of processor time. A cell in which no peer finishes is scored as if one had finished then."""
 
 
 def dataset(name, seed=0):
@@ -40,34 +46,34 @@ def seconds(run):
     """The least processor time among up to 30 runs, which stop once they have taken 0.3 s."""
     times = []
     while len(times) < 30 and sum(times) < 0.3:
-        start = time.process_time()
+        start = time.thread_time()
         run()
-        times.append(time.process_time() - start)
+        times.append(time.thread_time() - start)
     return min(times)
 
 
-def attempt(setting, X, y, is_close, sender):
-    beta, beta0 = setting(X, y)
-    sender.send(beta is not None and is_close(beta, beta0))
-    sender.send(seconds(lambda: setting(X, y)))
+def attempt(settings, X, y, is_close, limit, sender):
+    for setting in settings:
+        signal.setitimer(signal.ITIMER_PROF, limit)  # This ends the process, even inside C code.
+        start = time.thread_time()
+        beta, beta0 = setting(X, y)
+        first = time.thread_time() - start
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        if beta is not None and is_close(beta, beta0):
+            sender.send(first if first > 1 else seconds(partial(setting, X, y)))
+            return
 
 
 def race(settings, X, y, is_close, limit):
-    """The time of the loosest setting that is close enough. Each runs where it can be stopped."""
+    """The time of the loosest setting that is close enough. It runs where it can be stopped."""
     context = multiprocessing.get_context("fork")
-    for setting in settings:
-        receiver, sender = context.Pipe(duplex=False)
-        child = context.Process(target=attempt, args=(setting, X, y, is_close, sender))
-        child.start()
-        try:
-            if not receiver.poll(limit):
-                break
-            if receiver.recv():
-                return receiver.recv()
-        finally:
-            child.kill()
-            child.join()
-    return np.inf
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=attempt, args=(settings, X, y, is_close, limit, sender))
+    child.start()
+    child.join()
+    if child.exitcode not in (0, -signal.SIGPROF):
+        raise RuntimeError("A peer crashed, so the comparison would be unfair.")
+    return receiver.recv() if receiver.poll() else np.inf
 
 
 def fastest_peer(X, y, loss, penalty, optimum):
@@ -79,7 +85,7 @@ def fastest_peer(X, y, loss, penalty, optimum):
     for name, settings in peers(loss, penalty).items():
         if name == "skglm":
             settings[0](*dataset("20x3"))  # Compile it before the clock starts.
-        best = min(best, (race(settings, X, y, is_close, min(3 * best[0] + 0.2, PATIENCE)), name))
+        best = min(best, (race(settings, X, y, is_close, min(1.5 * best[0] + 0.1, PATIENCE)), name))
     return best
 
 
@@ -91,7 +97,7 @@ def compare(words):
             continue
         X, y = dataset(name)
         optimum = sg.fit(X, y, loss, penalty).objective
-        ours = seconds(lambda: sg.fit(X, y, loss, penalty))  # noqa: B023
+        ours = seconds(partial(sg.fit, X, y, loss, penalty))
         theirs, peer = fastest_peer(X, y, loss, penalty, optimum)
         ratios.append(theirs / ours)
         cell = f"{loss} {penalty} {name}"
@@ -109,17 +115,34 @@ def scaling():
     print(f"{'ms at 50 columns':18}{'5,000':>8}{'50,000':>8}{'500,000':>9}  peak memory / data")
     for loss, penalty in CELLS:
         sg.fit(*tables[0], loss, penalty)
-        times = [1e3 * seconds(lambda: sg.fit(*table, loss, penalty)) for table in tables]  # noqa: B023
+        times = [1e3 * seconds(partial(sg.fit, *table, loss, penalty)) for table in tables]
         tracemalloc.start()
         sg.fit(*tables[-1], loss, penalty)
-        peak = (
-            1 + tracemalloc.get_traced_memory()[1] / tables[-1][0].nbytes
-        )  # 1 is the data itself.
+        peak = 1 + tracemalloc.get_traced_memory()[1] / tables[-1][0].nbytes  # With the data.
         tracemalloc.stop()
         print(f"{loss + ' ' + penalty:18}{times[0]:8.0f}{times[1]:8.0f}{times[2]:9.0f}  {peak:.1f}")
+
+
+def certified(count=20_000):
+    outcomes = Counter()
+    for seed in range(10**6, 10**6 + count):
+        X, y, weight, *lam = degenerate(seed)
+        try:
+            fit = sg.fit(X, y, list(LOSSES)[seed % len(LOSSES)], "l1+l2", lam, sample_weight=weight)
+            outcomes["certified" if fit.gap <= 1e-8 * fit.objective else "at rounding level"] += 1
+        except NoMinimizerError:
+            outcomes["no minimiser"] += 1
+        except sg.NotCertifiedError:
+            outcomes["not certified"] += 1
+    print(f"{count} degenerate problems:", ", ".join(f"{n} {k}" for k, n in outcomes.most_common()))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        scaling() if sys.argv[1:] == ["scaling"] else compare(sys.argv[1:])
+        words = sys.argv[1:]
+        if not {"scaling", "certified"} & set(words):
+            compare(words)
+        for table in (scaling, certified):
+            if not words or table.__name__ in words:
+                table()

@@ -30,11 +30,7 @@ def peers(loss, penalty):
         found["HiGHS IPM"] = [partial(dual_programme, solver="ipm")]
     if (loss, penalty) == ("hinge", "l2"):
         add("SVC", SVC, kernel="linear")
-    for scaling in (
-        10,
-        100,
-        1000,
-    ):  # liblinear penalises the intercept, less so if it is scaled up.
+    for scaling in (1000, 100, 10):  # liblinear penalises the intercept, less if it is scaled up.
         name, shared = f"liblinear ×{scaling}", {"intercept_scaling": scaling, "max_iter": 100_000}
         if loss == "logistic":
             add(name, LogisticRegression, solver="liblinear", l1_ratio=ratio, **shared)
@@ -54,14 +50,15 @@ def dual_programme(X, y, solver):
     """Maximise Σα over 0 ≤ α ≤ 1, Σαy = 0 and ‖Σαyx‖∞ ≤ 1, with no modelling layer between."""
     n, p = len(y), X.shape[1] + 1
     highs, bound = highspy.Highs(), np.append(np.ones(p - 1), 0)
-    for option in [("output_flag", False), ("presolve", "off"), ("solver", solver), ("threads", 1)]:
+    for option in [("output_flag", False), ("presolve", "off"), ("solver", solver)]:
         highs.setOptionValue(*option)
     none = np.zeros(0, dtype=np.int32)
     highs.addRows(p, -bound, bound, 0, none, none, np.zeros(0))
     entries = (np.column_stack([X, np.ones(n)]) * y[:, None]).ravel()
     layout = np.arange(n, dtype=np.int32) * p, np.tile(np.arange(p, dtype=np.int32), n)
     highs.addCols(n, -np.ones(n), np.zeros(n), np.ones(n), n * p, *layout, entries)
-    highs.run()
+    if highs.run() == highspy.HighsStatus.kError:
+        raise RuntimeError("HiGHS refused to run.")
     theta = -np.array(highs.getSolution().row_dual)
     return theta[:-1], theta[-1]
 

@@ -1,3 +1,4 @@
+import doctest
 import pickle
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from surrogate.fitting import estimator as module
 from surrogate.fitting.estimator import SurrogateClassifier
 
 X, SPECIES = load_iris(return_X_y=True)
@@ -56,3 +58,9 @@ def test_three_classes_are_refused_with_a_remedy_that_works():
         np.mean(OneVsRestClassifier(SurrogateClassifier()).fit(X, SPECIES).predict(X) == SPECIES)
         > 0.9
     )
+
+
+def test_the_example_in_the_docstring():
+    failed, attempted = doctest.testmod(module)
+    assert attempted
+    assert not failed
