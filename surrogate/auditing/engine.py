@@ -160,6 +160,7 @@ def _finding(check: Check, case: Case, fault: Fault) -> Finding:
         reproduce=code.reproduce(case),
         extreme=cause.far or target.is_extreme(case),
         check=check.name,
+        option=cause.option,
     )
 
 

@@ -61,6 +61,7 @@ class Finding:
     reproduce: str  #: A line of Python that makes the failing call.
     extreme: bool  #: The code is right on ordinary input, and wrong at far or tiny magnitudes.
     check: str  #: The name of the check that found it.
+    option: str | None = None  #: How to audit instead, if the code is meant to be as it is.
 
     @property
     def input(self) -> Any:
@@ -75,7 +76,8 @@ class Finding:
             "input": ", ".join(f"{name} = {show(x)}" for name, x in self.arguments.items()),
             "expected": show(self.expected),
             "actual": show(self.actual),
-            "diagnosis": self.diagnosis,
+            "diagnosis": f"\n{'':13}".join(textwrap.wrap(self.diagnosis or "", 80)),
+            "if meant": self.option,
             "reproduce": self.reproduce,
         }
         lines = [f"  {label + ':':<11}{text}" for label, text in rows.items() if text]
@@ -95,7 +97,9 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         """The finding as strict JSON: infinities and NaN are the strings "inf", "-inf", "nan"."""
-        names = "kind check extreme message summary diagnosis input expected actual reproduce"
+        names = (
+            "kind check extreme message summary diagnosis option input expected actual reproduce"
+        )
         return {name: _plain(getattr(self, name)) for name in names.split()}
 
 

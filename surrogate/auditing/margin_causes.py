@@ -67,23 +67,23 @@ class MarginTarget(MarginJudge):
             return Cause(
                 "swapped-arguments",
                 "takes labels and scores in the other order",
-                f'If that is intended, audit with takes="{takes}" and labels={rival.labels}.',
+                option=f'audit with takes="{takes}" and labels={rival.labels}',
             )
         if rival.labels != self.labels:
             theirs, ours = ("{:g}/{:g}".format(*t.labels) for t in (rival, self))
             return Cause(
                 "label-convention",
                 f"expects {theirs} labels, but was given {ours} labels",
-                f"Convert the labels or, if that is intended, audit with labels={rival.labels}.",
+                option=f"audit with labels={rival.labels}",
             )
-        words = {"none": "one value a point", "sum": "the sum", "mean": "the mean"}
+        words = {"none": "one value for each point", "sum": "the sum", "mean": "the mean"}
         if self.order:
             words["none"] = words["sum"]
         verb = "is the gradient of" if self.order else "returns"
         return Cause(
             "reduction",
             f"{verb} {words[rival.reduction]} instead of {words[self.reduction]}",
-            f'If that is intended, audit with reduction="{rival.reduction}".',
+            option=f'audit with reduction="{rival.reduction}"',
         )
 
     def _truncation(self, case: Case) -> Cause | None:
@@ -184,8 +184,8 @@ class _Probe:
         if patterns.close(actual, (-1) ** order * self.reference.values(-m, order), precision):
             return Cause("wrong-sign", "gives the answer for -m instead of m")
         if not order and patterns.close(actual, self.reference.values(m, 1), precision):
-            advice = "Pass a gradient as gradient=, or with --gradient or --as gradient."
-            return Cause("wrong-value", "returns the slope of the loss, not its value", advice)
+            how = "pass it as gradient=, or with --gradient or --as gradient"
+            return Cause("wrong-value", "returns the slope of the loss, not its value", option=how)
         shift = float(np.median(actual - exact))
         if abs(shift) > 1e-3 and patterns.close(actual, exact + shift, precision):
             return Cause("offset", f"is off by the constant {shift:.6g}")

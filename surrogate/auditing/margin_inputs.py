@@ -62,7 +62,7 @@ def near_landmarks(joins: Sequence[float]) -> list[Array]:
 def tail(sign: int) -> list[Array]:
     """Ever further out. Code switches formula at whole numbers, and errs most just past them."""
     runs = [
-        np.add.outer(np.arange(8, 41), [0, 2**-10]).ravel(),
+        np.add.outer(np.arange(8, 41), [0, 2**-10, 0.5]).ravel(),
         np.r_[41:61, 60:111:5, 87, 88, 89, 103, 104, 100.001],
         np.r_[128, 150:701:50, 256, 355, 373, 512, 700.5, 705, 709, 710, 720, 745, 746, 750, 800],
         np.geomspace(810, 1e6, 20),

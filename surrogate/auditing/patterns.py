@@ -87,6 +87,7 @@ def rounded(actual: Array, exact: Array, precision: Precision) -> Cause | None:
         return Cause(
             "single-precision",
             "works in single precision on double-precision input",
-            'Keep the type of the input or, if float32 is intended, audit with dtype="float32".',
+            "Keep the type of the input.",
+            option='audit with dtype="float32"',
         )
     return None

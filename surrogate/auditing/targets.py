@@ -21,6 +21,7 @@ class Cause(NamedTuple):
     predicate: str  #: The summary without its subject: "takes the mean instead of the sum".
     advice: str | None = None
     far: bool = False  #: It does no real harm on ordinary input, even if it shows there.
+    option: str | None = None  #: How to audit instead, if the code is meant to be as it is.
 
 
 @dataclass(frozen=True, eq=False)

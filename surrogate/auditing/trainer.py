@@ -71,7 +71,7 @@ def audit_trainer(
         _optimum(exact.reference.loss, exact.penalty, case)
     first = next(iter(cases.values()))
     code = code_for(function, name, first, framework, precision.dtype)
-    target = TrainerTarget(code, precision, exact, first)
+    target = TrainerTarget(code, precision, exact, list(cases.values()))
     checks = []
     for key, case in cases.items():
         words = _PROBLEMS[key][0] if problems is None else ""
@@ -90,19 +90,19 @@ class TrainerTarget(Target):
     """A trainer, and the objective that it should minimise."""
 
     exact: ExactObjective
-    first: Case
+    cases: list[Case]
 
     shrink_budget = 12  # Each trial is a whole training run.
 
     def plain_cases(self) -> list[Case]:
-        return [self.first]
+        return self.cases[:1]
 
     def _best(self, case: Case) -> Fit:
         return _optimum(self.exact.reference.loss, self.exact.penalty, case)
 
     def admits(self, case: Case) -> bool:
         # Shrinking must not wander to degenerate problems, which iterative methods may not suit.
-        given = case is self.first or case["lam"] > 0 or self.first["lam"] == 0
+        given = case["lam"] > 0 or any(each["lam"] == 0 for each in self.cases)
         try:
             return bool(given and np.ptp(case["y"]) > 0 and self._best(case) is not None)
         except SurrogateError:
@@ -125,7 +125,7 @@ class TrainerTarget(Target):
         # The optimum is at most `best`, so the distance from it is at least value - best.
         allowed = self.precision.rtol * abs(best) + len(case["y"]) * self.precision.eps**0.5
         if not value - best <= allowed:
-            excess = f"{100 * (value - best) / abs(best):.3g}%" if best else f"{value:.3g}"
+            excess = _percent((value - best) / abs(best)) if best else f"{value:.3g}"
             raise Fault("not-optimal", f"objective {value:.8g}, at {answer}", excess)
 
     def expected(self, case: Case) -> str:
@@ -142,12 +142,14 @@ class TrainerTarget(Target):
             f"Within {100 * self.precision.rtol:g}% passes. Check the direction of the updates, "
             "the step sizes and the number of steps.",
         )
-        theta = self._read(self.first, self.code(self.first))
-        distances = [
-            (float(np.linalg.norm(theta - other) / np.linalg.norm(other)), cause)
-            for other, cause in self._rivals(self.first, short)
-            if other.any()
-        ]
+        # On one problem, rivals may share their optimum.
+        cases = self.cases[:6]
+        theta = np.concatenate([self._read(each, self.code(each)) for each in cases])
+        distances = []
+        for rival in zip(*(self._rivals(each, short) for each in cases), strict=True):
+            other = np.concatenate([optimum for optimum, _ in rival])
+            gap = np.linalg.norm(theta - other) / (np.linalg.norm(other) + self.precision.eps)
+            distances.append((float(gap), rival[0][1]))
         (nearest, cause), (second, _), *_ = sorted(distances, key=lambda pair: pair[0])
         return cause if nearest < min(0.05, second / 3) else short
 
@@ -185,6 +187,10 @@ class TrainerTarget(Target):
 def _show(theta: Array) -> str:
     short = [float(f"{x + 0:.6g}") for x in theta]
     return f"beta = {show(short[:-1])}, beta0 = {short[-1]}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if 0.01 <= share < 100 else f"{100 * share:.2g}%"
 
 
 def _has_shape(shape: tuple[int, ...], case: Case) -> bool:

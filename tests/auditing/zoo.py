@@ -123,6 +123,7 @@ WRONG = {
         "a margin clipped far out": ("saturation", lambda m: logistic(np.maximum(m, -1e15))),
         "linear from 15": ("early-asymptote", lambda m: np.where(m < -15, -m, logistic(m))),
         "linear from 17": ("early-asymptote", lambda m: np.where(m < -17, -m, logistic(m))),
+        "linear from 17.2": ("early-asymptote", lambda m: np.where(m < -17.2, -m, logistic(m))),
         "zero from 30": ("early-asymptote", lambda m: np.where(m > 30, 0, logistic(m))),
         "zero from 600": ("early-asymptote", lambda m: np.where(m > 600, 0, logistic(m))),
         "exp from 20": ("early-asymptote", lambda m: np.where(m > 20, np.exp(-m), logistic(m))),
