@@ -19,7 +19,7 @@ assignments = typer.Typer(help="List, start and export course assignments.", no_
 app.add_typer(assignments, name="assignment")
 
 _WHICH = "A name from `surrogate assignment list`, or an assignment's Python file."
-Name = Annotated[str, typer.Argument(help=_WHICH)]
+Name = Annotated[str, typer.Argument(metavar="NAME", help=_WHICH)]
 
 
 @assignments.command("list")
@@ -33,7 +33,8 @@ def list_assignments() -> None:
 
 @assignments.command()
 def start(
-    name: Name, folder: Annotated[Path, typer.Argument(help="The folder to work in.")]
+    name: Name,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder to work in.")],
 ) -> None:
     """Write the handout, the starter file and the tests. No file is ever overwritten."""
     from surrogate.course import folder as folders
@@ -68,12 +69,10 @@ def gradescope(
 
 @app.command()
 def grade(
-    name: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]", help=_WHICH)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="ASSIGNMENT", help=_WHICH)] = None,
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[PATH]...", help="Files, notebooks, folders, Canvas or Moodle zips."
-        ),
+        typer.Argument(metavar="PATH", help="Files, notebooks, folders, Canvas or Moodle zips."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a gradebook.")] = None,
@@ -81,7 +80,8 @@ def grade(
         Path | None, typer.Option(metavar="FOLDER", help="Write a text file for each student.")
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, help="How many to grade at once. Default: one a core.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="How many to grade at once. Default: one a core."),
     ] = None,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Run the code unconfined. Only if you trust it.")
@@ -103,6 +103,8 @@ def grade(
     assignment = assignment_in(paths[0]) if name is None else load_assignment(name)
     for output in filter(None, (csv, feedback)):
         _check_output(output, is_folder=output is feedback)
+    if csv and csv.is_file() and any(path.exists() and path.samefile(csv) for path in paths):
+        raise SurrogateError(f"{csv} is being graded, so it is not replaced. Name another file.")
     submissions = find_submissions(paths, assignment.tasks, ignore=[feedback] if feedback else [])
     own = len(submissions) == 1 and not submissions[0].id and is_own(paths[0])
     confine = not no_sandbox and not (own and sandbox.obstacle("bubblewrap"))
@@ -113,8 +115,8 @@ def grade(
     results = _grade_all(assignment, submissions, confine, jobs, progress)
     if csv:
         replace_file(csv, reports.gradebook(results))
-    if feedback:
-        reports.write_feedback(results, feedback)
+    for kept in reports.write_feedback(results, feedback) if feedback else ():
+        print(f"Kept {kept}, which was edited. The new feedback is beside it.", file=sys.stderr)
     if as_json:
         print(json.dumps([result.to_dict() for result in results], indent=2))
     else:

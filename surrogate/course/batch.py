@@ -59,7 +59,7 @@ def grade(
     waiting: dict[str, list[int]] = defaultdict(list)
     for index, each in enumerate(everyone):
         work = [assignment.source, each.cells, dict(each.helpers), each.problem, confinement]
-        waiting[digest(_grader(), work)].append(index)
+        waiting[digest(resume is not None and _grader(), work)].append(index)
     results: dict[int, Result] = {}
 
     def finish(key: str, result: Result) -> None:

@@ -76,7 +76,8 @@ def starter(assignment: Assignment) -> str:
     parts = [f"# {assignment.title}. README.md says more.\n\n{assignment.imports}"]
     for task in assignment.tasks.values():
         text = task.description.replace("\\", "\\\\").replace('"""', "'''")
-        body = textwrap.indent(f'"""{text}\n"""\nraise NotImplementedError', "    ")
+        end = "\n" if "\n" in text or text.endswith('"') else ""
+        body = textwrap.indent(f'"""{text}{end}"""\nraise NotImplementedError', "    ")
         parts.append(f"def {_signature(task)}:\n{body}")
     return "\n\n\n".join(parts) + "\n"
 

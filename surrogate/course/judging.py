@@ -1,7 +1,9 @@
 """One submission against one assignment. Every verdict is reached in this process."""
 
+import difflib
 import threading
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
@@ -11,7 +13,7 @@ import surrogate as sg
 from surrogate.course.assignment import PARTIAL_CREDIT, Assignment, Fault, Task
 from surrogate.course.results import Result, TaskResult
 from surrogate.course.sandbox import Confinement
-from surrogate.course.student import Stopped, Student, printable
+from surrogate.course.student import TOO_SLOW, Stopped, Student, printable
 from surrogate.course.submissions import Submission
 from surrogate.errors import SurrogateError
 
@@ -24,12 +26,14 @@ _TURN = threading.Lock()
 def judge(assignment: Assignment, submission: Submission, confinement: Confinement) -> Result:
     """Grade every task of one submission. Whatever the code does, there is a result."""
     tasks = {}
-    with _TURN, Student(submission.cells, submission.helpers, confinement) as student:
+    # The audits take long to import, so that is done while the student's Python starts.
+    student = Student(submission.cells, submission.helpers, confinement, lambda: sg.Audit)
+    with _TURN, student:
         for name, task in assignment.tasks.items():
             if submission.problem:
                 fault: Fault | None = Fault(submission.problem, kind="has no code to grade")
             else:
-                fault = _find_fault(task, student)
+                fault = _find_fault(task, student, assignment.tasks)
             if fault is None:
                 tasks[name] = TaskResult(True, task.points, task.points, "Passed.")
             else:
@@ -44,6 +48,7 @@ class _Call:
     """The latest call to a student's function, which is the one that a failed check is about."""
 
     arguments: dict[str, Any]
+    count: int  #: How many calls the check has made, with this one.
     value: Any = None
     error: Exception | None = None
 
@@ -53,19 +58,20 @@ class _Call:
         return ", ".join(shown) or None
 
 
-def _find_fault(task: Task, student: Student) -> Fault | None:
+def _find_fault(task: Task, student: Student, names: Collection[str]) -> Fault | None:
     try:
         proxy = student.function(task.name, task.seconds)
+        if proxy is None:
+            return _missing(task, student, set(student.functions()).difference(names))
     except Stopped as stop:
         return Fault(f"{task.name} {stop}.", kind=stop.kind)
-    if proxy is None:
-        return _missing(task, list(student.skipped.values()))
     call: _Call | None = None
 
     @wraps(proxy, assigned=("__name__", "__qualname__"))
     def watched(*arguments: Any) -> Any:
         nonlocal call
-        call = _Call(dict(zip(task.parameters, arguments, strict=False)))
+        count = call.count + 1 if call else 1
+        call = _Call(dict(zip(task.parameters, arguments, strict=False)), count)
         try:
             call.value = proxy(*arguments)
         except Exception as error:
@@ -81,18 +87,46 @@ def _find_fault(task: Task, student: Student) -> Fault | None:
         if call is None:  # The student's code has had no part in this.
             cause = f"{type(error).__name__}: {error}"
             raise SurrogateError(f"The check of {task.name} is broken. {cause}") from error
+        if isinstance(error, Stopped) and call.count == 1:
+            call = _plainer(task, student, call, error)
         fault = _from_error(task.name, error, call)
     raised_last = str(call.error) if call else ""
     if fault and raised_last.startswith("NotImplementedError"):
         return Fault(f"{task.name} is not written yet.", kind="is not written")
     if fault and raised_last.startswith("NameError") and student.skipped:
         fault.args = (f"{fault}\n  {'skipped:':<10} {next(iter(student.skipped.values()))}",)
+    if fault:  # Wrong code may have left threads, or changed modules, that other tasks would meet.
+        student.close()
     return fault
+
+
+def _plainer(task: Task, student: Student, call: _Call, stop: Stopped) -> _Call:
+    """A call with one short number in each argument, if that ends in the same way.
+
+    Each try costs a restart, and perhaps a wait, so there is only one.
+    """
+
+    def cut(x: Any) -> Any:
+        if isinstance(x, np.ndarray) and x.dtype.kind == "f":
+            return x[(slice(1),) * x.ndim].round(1)
+        return round(x, 1) if isinstance(x, float) else x
+
+    plainer = replace(call, arguments={name: cut(x) for name, x in call.arguments.items()})
+    if plainer.input != call.input:
+        try:
+            if proxy := student.function(task.name, task.seconds / 12):
+                proxy(*plainer.arguments.values())
+        except (Exception, Stopped) as error:
+            if isinstance(error, Stopped) and error.kind == stop.kind:
+                return plainer
+    return call
 
 
 def _from_error(name: str, error: BaseException, call: _Call) -> Fault:
     if isinstance(error, Stopped):
-        return Fault(f"{name} {error}.", kind=error.kind, input=call.input)
+        shared = error.kind == TOO_SLOW and call.count > 1
+        calls = f"this was call {call.count}, and all of them share that time" if shared else None
+        return Fault(f"{name} {error}.", kind=error.kind, input=call.input, note=calls)
     if error is call.error:
         kind = "raises an exception"
         return Fault(f"{name} {kind}.", kind=kind, input=call.input, actual=error)
@@ -108,11 +142,19 @@ def _from_error(name: str, error: BaseException, call: _Call) -> Fault:
     )
 
 
-def _missing(task: Task, skipped: list[str]) -> Fault:
+def _missing(task: Task, student: Student, others: Collection[str]) -> Fault:
+    """Why a function is not there. `others` are those that the student has, beyond the tasks."""
+    if error := student.unparsed.get(task.name):
+        return Fault(f"{task.name} has a syntax error.", kind="has a syntax error", cause=error)
     expected = f"def {task.name}({', '.join(task.parameters)})"
+    alike = difflib.get_close_matches(task.name, sorted(others), n=1)
+    skipped = list(student.skipped.values())
     if not skipped:
         return Fault(
-            f"There is no function called {task.name}.", kind="is missing", expected=expected
+            f"There is no function called {task.name}.",
+            kind="is missing",
+            expected=expected,
+            actual=f"the nearest name is {alike[0]}" if alike else None,
         )
     return Fault(
         f"There is no function called {task.name}, perhaps because part of the file did not run.",
@@ -139,9 +181,12 @@ def _from_finding(finding: "sg.Finding") -> Fault:
     """Findings on ordinary input come first, so an extreme first one means that there are none."""
     from surrogate.auditing import KINDS  # Not at the top: only those who judge need SymPy.
 
-    fault = Fault("", kind=KINDS[finding.kind], credit=PARTIAL_CREDIT if finding.extreme else 0.0)
-    fault.args = (finding.message,)
-    return fault
+    return Fault(
+        replace(finding, option=None).message,  # A student cannot change the audit's options.
+        kind=KINDS[finding.kind],
+        credit=PARTIAL_CREDIT if finding.extreme else 0.0,
+        points="half, since it is right on ordinary input" if finding.extreme else None,
+    )
 
 
 def _show(value: Any) -> str:

@@ -49,12 +49,15 @@ def check_test(
             trial.error = error
     for name in right:
         if (trial := trials[name]).error:
-            last = trial.calls[-1] if trial.calls else (None, None)
+            if not trial.calls or str(trial.error).startswith("FailedHealthCheck"):
+                summary = "Your test stops with an error before it can judge anything."
+                raise Fault(summary, kind="does not run", actual=trial.error)
+            point, answer = trial.calls[-1]
             raise Fault(
                 f"Your test rejects a right implementation: one that {name}.",
                 kind="rejects a right implementation",
-                input=last[0],
-                expected="no failure" + (f", as {last[1]} is right there" if trial.calls else ""),
+                input=point,
+                expected=f"no failure, as {answer} is right there",
                 actual=trial.error,
             )
     missed = [

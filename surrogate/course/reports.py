@@ -1,6 +1,7 @@
 """A class's results as a spreadsheet, as feedback files and as a summary."""
 
 import csv
+import hashlib
 import io
 import re
 from collections import Counter
@@ -13,6 +14,8 @@ from surrogate.files import replace_file
 
 # What a spreadsheet would run as a formula, or turn into another number or a date.
 _NOT_KEPT = re.compile(r"\s*[=+\-@].*|0\d+|\d{12,}|\d+([-/.:e]\d+)+|true|false", re.I | re.S)
+# In a folder of feedback, the fingerprints of the files that we wrote.
+_RECORD = ".surrogate-feedback"
 
 
 def gradebook(results: Sequence[Result]) -> bytes:
@@ -40,19 +43,38 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _NOT_KEPT.fullmatch(cell) else cell
 
 
-def write_feedback(results: Sequence[Result], folder: Path) -> None:
-    """Write each student's feedback to a text file named after them."""
+def write_feedback(results: Sequence[Result], folder: Path) -> list[Path]:
+    """Write each student's feedback to a text file named after them.
+
+    A file is replaced only if it is still as we wrote it. Otherwise it is someone's work, and the
+    feedback goes beside it. Returns the files that were kept for that reason.
+    """
+    record = folder / _RECORD
     try:
         folder.mkdir(exist_ok=True)
+        ours = set(record.read_bytes().split()) if record.exists() else set()
     except OSError as error:
         raise SurrogateError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     taken: Counter[str] = Counter()
+    kept = []
     for result in results:
         name = re.sub(r"[^\w .,()'-]", "_", result.student)[:60].strip(" .") or "_"
         taken[name.casefold()] += 1
         if taken[name.casefold()] > 1:
             name += f"~{taken[name.casefold()]}"
-        replace_file(folder / f"{name}.feedback.txt", result.feedback())
+        text = result.feedback().encode()
+        ours.add(_fingerprint(text))
+        path = folder / f"{name}.feedback.txt"
+        while path.exists() and not (path.is_file() and _fingerprint(path.read_bytes()) in ours):
+            kept.append(path)
+            path = path.with_suffix(".new.txt")
+        replace_file(path, text)
+    replace_file(record, b"\n".join(sorted(ours)))
+    return kept
+
+
+def _fingerprint(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
 
 
 def common_faults(results: Sequence[Result]) -> list[tuple[str, str, int]]:

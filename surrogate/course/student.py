@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, Self
 
@@ -24,6 +25,7 @@ LONGEST_REPLY = 2**22
 IMPORT_SECONDS = 30.0
 STATEMENT_SECONDS = 5.0
 LOADING_SECONDS = 60.0
+TOO_SLOW = "is too slow, or never ends"
 
 
 class Stopped(BaseException):
@@ -58,9 +60,9 @@ class Budget:
 
 
 class Interpreter:
-    """One run of the worker, watched for time and memory."""
+    """One run of the worker, watched for time and memory. `meanwhile` is called as it starts."""
 
-    def __init__(self, confinement: Confinement) -> None:
+    def __init__(self, confinement: Confinement, meanwhile: Callable[[], object]) -> None:
         self._cpu, self._checked = 0.0, 0.0
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
@@ -69,6 +71,7 @@ class Interpreter:
                 self._process = launch(confinement, scratch, subprocess.DEVNULL)
                 self._family = [psutil.Process(self._process.pid)]
                 stack.callback(self._kill)
+                meanwhile()
                 self.ask(None, Budget(IMPORT_SECONDS))
             except (OSError, Stopped) as error:
                 require(confinement)
@@ -140,7 +143,7 @@ class Interpreter:
         if memory > MEMORY * 1.1:  # The margin is for shared libraries.
             raise _out_of_memory()
         if max(budget.spent, budget.waited / 30) > budget.seconds:
-            raise Stopped("too slow", f"did not finish within {budget.seconds:g} s")
+            raise Stopped(TOO_SLOW, f"did not finish within {budget.seconds:g} s")
 
 
 class Student:
@@ -151,13 +154,18 @@ class Student:
     """
 
     def __init__(
-        self, cells: Sequence[tuple[str, str]], helpers: Mapping[str, str], confinement: Confinement
+        self,
+        cells: Sequence[tuple[str, str]],
+        helpers: Mapping[str, str],
+        confinement: Confinement,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> None:
         self._opening = {"do": "open", "cells": cells, "helpers": dict(helpers)}
-        self._confinement = confinement
+        self._start = partial(Interpreter, confinement, meanwhile)
         self._interpreter: Interpreter | None = None
         self._unloadable: Stopped | None = None
         self.skipped: dict[int, str] = {}
+        self.unparsed: dict[str, str] = {}  #: The syntax error in each function that has one.
 
     def __enter__(self) -> Self:
         return self
@@ -170,16 +178,23 @@ class Student:
             self._interpreter.close()
             self._interpreter = None
 
+    def functions(self) -> list[str]:
+        """The names of everything that can be called."""
+        self._load()
+        reply = self._ask({"do": "functions"}, Budget(STATEMENT_SECONDS))
+        with suppress(KeyError, TypeError, ValueError):
+            return [printable(name) for name in decode(reply["value"])]
+        return []
+
     def function(self, name: str, seconds: float) -> Callable[..., Any] | None:
         """A stand-in for one function, with `seconds` for all its calls, or None if it is missing.
 
         It writes changed arrays back to the caller's, and raises the student's exceptions as
         plain `Exception`s. A callable argument stays here, and is called back over the pipe.
         """
-        self._load()
-        budget = Budget(seconds)
-        if self._ask({"do": "defines", "name": name}, budget).get("value") is not True:
+        if name not in self.functions():
             return None
+        budget = Budget(seconds)
 
         def proxy(*arguments: Any) -> Any:
             try:
@@ -226,11 +241,13 @@ class Student:
         while self._interpreter is None:
             if self._unloadable:
                 raise self._unloadable
-            self._interpreter = Interpreter(self._confinement)
+            self._interpreter = self._start()
             opened = self._ask(self._opening, total)
             if "error" in opened:
                 self.skipped[-1] = printable(f"the file is not Python: {opened['error']}")
-            for index, (place, is_import) in enumerate(decode(opened.get("value")) or []):
+            for index, (place, is_import, broken) in enumerate(decode(opened.get("value")) or []):
+                if broken:
+                    self._ask({"do": "forget", "name": broken}, total)
                 if index in self.skipped:
                     continue
                 budget = Budget(IMPORT_SECONDS if is_import else patience)
@@ -238,6 +255,8 @@ class Student:
                     if error := self._ask({"do": "run", "index": index}, budget).get("error"):
                         error = str(error).removesuffix(f" ({place})")
                         self.skipped[index] = printable(f"{place}: {error}")
+                        if broken:
+                            self.unparsed[broken] = self.skipped[index]
                 except Stopped as stop:
                     self.skipped[index] = f"{place}: it {stop}"
                     # Later statements are likely to run into the same loop.
@@ -245,9 +264,7 @@ class Student:
                     total.spent += 1.0
                 total.spent += budget.spent
                 if total.spent > total.seconds:
-                    self._unloadable = Stopped(
-                        "too slow", "is in a file that takes too long to load"
-                    )
+                    self._unloadable = Stopped(TOO_SLOW, "is in a file that loads too slowly")
                     self.close()
                 if self._interpreter is None:
                     break

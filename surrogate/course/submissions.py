@@ -14,11 +14,13 @@ from surrogate.errors import SurrogateError
 SOLUTION = "solution.py"
 MARKER = "assignment.json"
 
+# Canvas leaves out the name when grading is anonymous. The long number tells that from a date.
+_NAME = r"(?:(?=(?:LATE_)?\d+_\d{5})|(?P<name>.*?)_)"
+_CANVAS = rf"{_NAME}(?P<late>LATE_|late_)?(?P<id>[1-9]\d*)_"
 _LMS = (
     re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)"),
-    re.compile(
-        r"(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)_(?P<upload>[1-9]\d+)_(?P<file>.+)"
-    ),
+    re.compile(rf"{_CANVAS}(?:question_\d+_)?(?P<upload>[1-9]\d+)_(?P<file>.+)"),
+    re.compile(rf"{_CANVAS}(?P<file>(?:text|link)\.html)"),
 )
 # What Canvas, browsers and Jupyter add to a name that is taken: hw-2, hw (2), hw-Copy2.
 _VERSION = re.compile(r"(?:-|-Copy| ?\()(\d{1,2})\)?(?=\.\w+(?:/|$))")
@@ -57,7 +59,9 @@ def find_submissions(
         others = []
         for document, match in zip(documents, _lms_matches(documents), strict=True):
             if match:
-                uploads[match["name"], match["id"]].append(_as_uploaded(document, match))
+                uploads[match["name"] or match["id"], match["id"]].append(
+                    _as_uploaded(document, match)
+                )
             else:
                 others.append(document)
         here = list(_in_folder(path, others, functions)) if others else []
@@ -204,9 +208,9 @@ def _submission(student: str, documents: list[Document], functions: Collection[s
     if not latest:
         where = documents[0].location if documents else student
         late = any(document.late for document in documents)
-        return Submission(
-            student, where, late=late, problem="No .py file or notebook was handed in."
-        )
+        only = f", only {', '.join(each.path.name for each in documents[:3])}" if documents else ""
+        problem = printable(f"No .py file or notebook was handed in{only}.")
+        return Submission(student, where, late=late, problem=problem)
     latest = {path: replace(each, path=path) for path, each in latest.items()}
 
     def merit(document: Document) -> tuple[object, ...]:

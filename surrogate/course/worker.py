@@ -113,6 +113,9 @@ def statements(source: str) -> Iterator[ast.stmt | SyntaxError]:
                 break
         else:
             assert error is not None
+            # A broken definition is the student's answer, even if an earlier one would run.
+            header = re.match(r"def +(\w+)", lines[starts[first]])
+            vars(error)["function"] = header and header[1]
             yield error
             first += 1
 
@@ -181,7 +184,8 @@ class Server:
             for statement in statements(source):
                 self.program.append((file, statement))
                 place = f"{label} line {statement.lineno}".strip()
-                outline.append([place, bool(_imports(statement))])
+                broken = getattr(statement, "function", None)
+                outline.append([place, bool(_imports(statement)), broken])
         return {"value": encode(outline)}
 
     def run(self, index: int) -> Message:
@@ -198,8 +202,12 @@ class Server:
                 exec(compile(ast.Module([node], []), file, "exec"), {})
         return {"value": None}
 
-    def defines(self, name: str) -> Message:
-        return {"value": callable(vars(self.module).get(name))}
+    def forget(self, name: str) -> Message:
+        vars(self.module).pop(name, None)
+        return {"value": None}
+
+    def functions(self) -> Message:
+        return {"value": encode([name for name, x in vars(self.module).items() if callable(x)])}
 
     def call(self, name: str, arguments: list[Any]) -> Message:
         values = [
@@ -219,8 +227,9 @@ class Server:
     def callback(self, index: int) -> Callable[..., Any]:
         """A function that the grader evaluates, so that its code stays on the other side."""
 
-        def implementation(*arguments: Any) -> Any:
-            answer = self.exchange({"callback": index, "value": encode(arguments)})
+        def implementation(*arguments: Any, **named: Any) -> Any:
+            given = encode([*arguments, *named.values()])
+            answer = self.exchange({"callback": index, "value": given})
             if "error" in answer:
                 raise TypeError(answer["error"])
             return decode(answer["value"])
@@ -233,6 +242,9 @@ def restrict(package: str, memory: int) -> None:
 
     def no_input(prompt: object = "") -> NoReturn:
         raise EOFError("your code called input(), but nobody is there to type")
+
+    def ignore(*arguments: object, **options: object) -> None:
+        pass
 
     def refuse(event: str, details: tuple[Any, ...]) -> None:
         if event in _NEW_PROCESS or event == "subprocess.Popen":
@@ -255,7 +267,8 @@ def restrict(package: str, memory: int) -> None:
             with suppress(ValueError):  # The system's own limit is lower still.
                 resource.setrlimit(name, (limit, limit))
     site.setquit()
-    builtins.input = no_input
+    # Like print, a debugger's breakpoint and a notebook's display do nothing here.
+    vars(builtins).update(input=no_input, breakpoint=ignore, display=ignore)
     sys.addaudithook(refuse)
 
 

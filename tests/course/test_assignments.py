@@ -37,6 +37,17 @@ def test_hinge_basics(file):
         assert all(f"\n  {row}:" in task.message for row in ("input", "expected", "actual"))
 
 
+def test_a_crash_is_shown_on_a_short_input():
+    outcome = verdict("hinge-basics", "hinge", "import os\ndef hinge(m):\n    os.abort()")
+    assert outcome.message.endswith("input:     m = [0.3]")
+
+
+def test_feedback_does_not_mention_the_options_of_an_audit():
+    outcome = verdict("hinge-basics", "hinge", "def hinge(m):\n    return (1 - m).clip(0).sum()")
+    assert outcome.message.startswith("hinge returns the sum")
+    assert "audit" not in outcome.message
+
+
 @pytest.mark.parametrize("name", ["train-svm", "theory"])
 def test_the_model_solutions_pass(name):
     result = graded(name, model(name))
@@ -133,6 +144,9 @@ ROWS = [[0, 0], [0, 0], [0, 1], [1, 2]]
         ("bayes_minimizer", "0.50000001 * log(eta / (1 - eta))", 0, "eta = 1/3"),
         ("bayes_minimizer", "log(eta / (eta - 1)) / 2", 0, "not a real number"),
         ("bayes_minimizer", "__import__('os').getcwd()", 0, "cannot be used"),
+        ("bayes_minimizer", "a* = logit(eta)/2", 20, ""),
+        ("bayes_minimizer", "exp(exp(exp(exp(1000 eta))))", 0, "too large"),
+        ("bayes_minimizer", "sin(exp(exp(exp(90 eta))))", 0, "too hard"),
         ("bayes_minimizer", None, 0, "not a formula"),
         ("design_loss", "(1-m)^2 if abs(1-m) <= 1 else 2*abs(1-m) - 1", 20, ""),
         ("design_loss", "3*log(cosh(1 - m))", 20, ""),
@@ -143,7 +157,7 @@ ROWS = [[0, 0], [0, 0], [0, 1], [1, 2]]
         ("design_loss", "log(m)", 0, "cannot be used"),
         ("counterexample", (ROWS[::-1], [1, 1, -1, -1], 1.0, 1.5), 20, ""),
         ("counterexample", ([[-1], [1]], [-1, 1], 1, 4), 0, "(1) at lam = 1 and beta = (1/2)"),
-        ("counterexample", (ROWS, [-1, -1, 1, 1], 2, 1), 0, "cannot be used"),
+        ("counterexample", (ROWS, [-1, -1, 1, 1], 2, 1), 0, "0 < small < large"),
         ("counterexample", (ROWS, [-1, 1], 1, 2), 0, "cannot be used"),
         ("counterexample", ("ab", None, 1, 2), 0, "cannot be used"),
     ],

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from surrogate.course import batch, grade
-from surrogate.course.reports import as_text
+from surrogate.course import Result, TaskResult, batch, grade
+from surrogate.course.reports import as_text, write_feedback
 from tests.course.helpers import (
     DOUBLE,
     RIGHT,
@@ -120,9 +120,30 @@ def test_the_gradebook_feedback_and_summary(toy, tmp_path):
         ["ann", "9", "no", "2", "5", "2", "0"],
         ["zoë", "8", "yes", "2", "5", "2", "0"],
     ]
-    assert len(list((tmp_path / "feedback").iterdir())) == 3
+    assert len(list(tmp_path.glob("feedback/*.txt"))) == 3
     feedback = (tmp_path / "feedback/zoë.feedback.txt").read_text("utf-8")
     assert "The result is wrong.\n        input:     x = [1.0, 2.0]" in feedback
+
+
+def test_feedback_that_was_edited_is_kept(tmp_path):
+    def results(score):
+        return [Result(x, "", {"f": TaskResult(False, score, 9, "No.")}) for x in ("ann", "bob")]
+
+    assert write_feedback(results(1), tmp_path) == []
+    write(tmp_path, {"ann.feedback.txt": "See me."})
+    for score in (2, 3):
+        assert write_feedback(results(score), tmp_path) == [tmp_path / "ann.feedback.txt"]
+    assert {path.name: path.read_text() for path in tmp_path.glob("*.txt")} == {
+        "ann.feedback.txt": "See me.",
+        "ann.feedback.new.txt": results(3)[0].feedback(),
+        "bob.feedback.txt": results(3)[1].feedback(),
+    }
+
+
+def test_the_gradebook_does_not_replace_the_class(toy, tmp_path):
+    before = zipped(tmp_path / "class.zip", CLASS).read_bytes()
+    assert run("grade", toy, "class.zip", "--csv", "class.zip", cwd=tmp_path).returncode == 2
+    assert (tmp_path / "class.zip").read_bytes() == before
 
 
 @pytest.mark.parametrize("name", ["=A1", "+1", "-2", "@x", " =A1", "007", "1e5", "3-4", "TRUE"])

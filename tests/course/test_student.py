@@ -106,6 +106,28 @@ def test_a_top_level_fault_that_no_task_needs_costs_nothing(toy, line, monkeypat
     assert result.notes[0].startswith("Skipped line 3: ")
 
 
+def test_a_broken_definition_is_not_replaced_by_an_earlier_one(toy):
+    result = graded(toy, f"{RIGHT}def double(x)\n    return 2 * x\n")
+    assert failed(result) == ["double"]
+    assert result.tasks["double"].message.startswith("double has a syntax error.")
+    assert failed(graded(toy, f"def double(x)\n    pass\n{RIGHT}")) == []
+
+
+def test_what_a_wrong_function_leaves_behind_does_not_reach_the_next_task(toy):
+    source = "import numpy as np\ndef double(x):\n    np.multiply = None\n"
+    result = graded(toy, f"{source}def triple(x):\n    return np.multiply(x, 3)\n")
+    assert failed(result) == ["double"]
+
+
+def test_a_misspelt_name_is_pointed_out(toy):
+    assert "name is Double" in graded(toy, RIGHT.replace("double", "Double")).feedback()
+
+
+def test_leftovers_from_debugging_cost_nothing(toy):
+    source = f"def double(x):\n    display(x)\n    breakpoint()\n    return 2 * x\n{TRIPLE}"
+    assert failed(graded(toy, source)) == []
+
+
 def test_statements_of_many_lines_survive_a_syntax_error_elsewhere(toy):
     source = (
         "from __future__ import annotations\nx = = 1\n"

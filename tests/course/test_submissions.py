@@ -70,6 +70,26 @@ def test_canvas(hand_in):
     assert "No .py file or notebook" in found["lee (103)"].problem
 
 
+def test_the_rarer_names_that_canvas_gives(hand_in):
+    found = hand_in(
+        {
+            "ann_LATE_101_text.html": "<p>",
+            "bob_102_question_77_50001_hw.py": RIGHT,
+            "103_50002_hw.py": RIGHT,
+            "LATE_104_50003_hw.py": RIGHT,
+            "2026_10_cy.py": RIGHT,
+        }
+    )
+    assert {name: (each.id, each.late) for name, each in found.items()} == {
+        "ann": ("101", True),
+        "bob": ("102", False),
+        "103": ("103", False),
+        "104": ("104", True),
+        "2026_10_cy": ("", False),
+    }
+    assert found["ann"].problem.endswith("only text.html.")
+
+
 def test_moodle(hand_in):
     found = hand_in(
         {

@@ -12,8 +12,9 @@ assignment = Assignment(
     m = y·f(x) is positive when the point is classified correctly. You will write the pieces that
     a support vector machine is trained with.
 
-    Arrays are float64. `m` and `v` are 1-D, and `X` has shape (n, d) with n, d ≥ 1. The labels may
-    all be the same, and `lam` and `t` may be 0. No function may change its arguments.
+    Arrays are float64. `m` and `v` are 1-D, and `X` has shape (n, d) with n, d ≥ 1. `beta0`, `lam`
+    and `t` are Python floats. The labels may all be the same, and `lam` and `t` may be 0. Answers
+    must be right to a relative 1e-9, and no function may change its arguments.
     """,
 )
 
@@ -29,7 +30,7 @@ def hinge(m: Any) -> None:
 def logistic(m: Any) -> None:
     """Return the logistic loss ln(1 + exp(-m)), elementwise.
 
-    It must be right to a relative 1e-9 at every finite margin, unless it is too small for a float.
+    It must be right to a relative 1e-9 at every finite margin, unless the loss is below 1e-290.
     """
 
 

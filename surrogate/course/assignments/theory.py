@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import sympy
 
 import surrogate as sg
@@ -21,6 +23,9 @@ assignment = Assignment(
 
     Write a formula as text, as you would type it: `"max(0, 1 - m)^2"`, `"log(1 + exp(-m))"` or
     `"-1 if m < 1 else 0"`. A SymPy expression will do too. Any equivalent formula passes.
+
+    Half of a task's points go to a subdifferential that is wrong only at kinks, a loss that lacks
+    one property, and a test that catches at least half of the bugs.
     """,
     imports="from hypothesis import example, given\nfrom hypothesis import strategies as st",
 )
@@ -45,21 +50,18 @@ def check_subdifferential(answer: Answer) -> None:
             f"The subdifferential is wrong {where}.",
             input=f"m = {point}",
             expected="[{}, {}]".format(*shape.slopes(point) or ()),
-            actual="[{}, {}]".format(*(formulas.value(end, sg.m, point) for end in ends)),
+            actual="[{}, {}]".format(*(formulas.value(end, point) for end in ends)),
             **more,
         )
 
     for piece in shape.pieces:
         for end in ends:
-            point = formulas.difference(
-                end, piece.derivative(1), sg.m, piece.lo.expr, piece.hi.expr
-            )
+            point = formulas.difference(end, piece.derivative(1), piece.lo.expr, piece.hi.expr)
             if point is not None:
                 raise fault(point, "at a point that is not a kink", kind="has a wrong derivative")
     for kink in (piece.lo.expr for piece in shape.pieces[1:]):
-        if any(
-            map(formulas.differ, (end.subs(sg.m, kink) for end in ends), shape.slopes(kink) or ())
-        ):
+        pairs = zip(ends, shape.slopes(kink) or (), strict=True)
+        if any(formulas.differ(end, slope, kink) for end, slope in pairs):
             raise fault(kink, "at a kink", kind="is wrong at a kink", credit=PARTIAL_CREDIT)
 
 
@@ -76,14 +78,14 @@ def check_bayes_minimizer(answer: Answer) -> None:
     eta = sympy.Symbol("eta", real=True)
     given = formulas.read_answer(answer(), eta)
     right = sg.bayes_minimizer("exp(-m)", eta)
-    point = formulas.difference(given, right, eta, sympy.S.Zero, sympy.S.One)
+    point = formulas.difference(given, right, sympy.S.Zero, sympy.S.One)
     if point is not None:
         raise Fault(
             "The formula does not minimise the conditional risk.",
             kind="is not the minimiser",
             input=f"eta = {point}",
-            expected=formulas.value(right, eta, point),
-            actual=formulas.value(given, eta, point),
+            expected=formulas.value(right, point),
+            actual=formulas.value(given, point),
         )
 
 
@@ -144,22 +146,34 @@ def design_loss() -> None:
     """
 
 
+def _is_list(value: Any, longest: int) -> bool:
+    return np.iterable(value) and len(list(value)) <= longest
+
+
+def _is_modest(value: Any) -> bool:
+    return isinstance(value, Real) and abs(float(value)) <= 1000
+
+
+def _fits(X: Any, y: Any, small: Any, large: Any) -> list[sg.Fit]:
+    """The two exact fits. Raises ValueError with the rule that the data break."""
+    if not (_is_modest(small) and _is_modest(large) and 0 < small < large):
+        raise ValueError("small and large must be numbers with 0 < small < large <= 1000.")
+    if not _is_list(X, 20) or not all(_is_list(row, 5) for row in X):
+        raise ValueError("X must be a list of up to 20 rows, each a list of up to 5 numbers.")
+    if not all(_is_modest(x) for row in X for x in row):
+        raise ValueError("X must hold numbers from -1000 to 1000.")
+    if not _is_list(y, 20) or not all(map(_is_modest, y)) or set(y) != {-1, 1}:
+        raise ValueError("y must be a list that holds both -1 and +1, and nothing else.")
+    return [sg.fit(X, y, "hinge", "l2", lam, exact=True) for lam in (small, large)]
+
+
 def check_counterexample(answer: Answer) -> None:
     X, y, small, large = _parts(answer(), 4, "(X, y, small, large)")
     try:
-        numbers = [abs(x) for row in X for x in row] + [small, large]
-        allowed = len(X) <= 20 and len(X[0]) <= 5 and max(numbers) <= 1000 and set(y) == {-1, 1}
-        if not (allowed and 0 < small < large):
-            raise ValueError("one of these rules is broken")
-        fits = [sg.fit(X, y, "hinge", "l2", lam, exact=True) for lam in (small, large)]
-    except (TypeError, ValueError, IndexError) as error:
-        raise Fault(
-            "The data cannot be used.",
-            kind="gives data that cannot be used",
-            expected="up to 20 rows of up to 5 numbers, none beyond 1000; labels -1 and +1, "
-            "both present; and 0 < small < large",
-            cause=printable(str(error)),
-        ) from error
+        fits = _fits(X, y, small, large)
+    except (ValueError, OverflowError) as error:
+        kind = "gives data that cannot be used"
+        raise Fault("The data cannot be used.", kind=kind, cause=printable(str(error))) from error
     before, after = (fit.beta for fit in fits)
     if not any(abs(after) > abs(before)):
         raise Fault(
