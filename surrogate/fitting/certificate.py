@@ -41,8 +41,11 @@ class Certificate(NamedTuple):
     """The most by which rounding can have moved each vⱼ."""
 
 
-def certify(problem: Problem, solution: Solution, centre: Array) -> Certificate:
-    """Bound a candidate's objective from above and the optimum from below."""
+def certify(problem: Problem, solution: Solution, centre: Array, bare: bool = False) -> Certificate:
+    """Bound a candidate's objective from above and the optimum from below.
+
+    A ``bare`` lower bound leaves the penalty out.
+    """
     A, weight, curve, theta = problem.A, problem.weight, problem.curve, solution.theta
     n, p = A.shape
     margins = A.dot(theta)
@@ -69,7 +72,7 @@ def certify(problem: Problem, solution: Solution, centre: Array) -> Certificate:
     # What the lines add to the floor, and the most that shrinking them all to nothing could cost.
     gains = weight * (height - curve.floor) + alpha * at
     bulk = float(weight.dot(np.abs(height)) + force.dot(np.abs(at))) + abs(floor)
-    if problem.penalised:
+    if problem.penalised and not bare:
         v, depth = _pull(A, alpha)
         # Shrinking the rows on the heavier side, by at most this share, makes v₀ exactly zero.
         share = 2 * (abs(v.item(0)) / (mass.item(0) or 1.0) + depth * ROUNDOFF)
@@ -77,7 +80,7 @@ def certify(problem: Problem, solution: Solution, centre: Array) -> Certificate:
         gain = float(gains.sum()) - (relative + share) * bulk
         gain = _penalised(problem, (np.abs(v) + doubt)[1:], gain)
     else:
-        doubt, gain = np.zeros(p), _unpenalised(A, alpha, gains, centre) - relative * bulk
+        doubt, gain = np.zeros(p), _unpenalised(problem, alpha, gains, centre) - relative * bulk
     lower = floor - relative * abs(floor) + (gain if gain > 0 else 0.0)
     rounding = abs(upper - objective) + relative * (min(bulk, upper + problem.null) + abs(floor))
     return Certificate(theta, margins, rates, objective, upper, lower, rounding, error, doubt)
@@ -110,21 +113,22 @@ def _penalised(problem: Problem, pull: Array, gain: float) -> float:
     return best
 
 
-def _unpenalised(A: Array, alpha: Array, gains: Array, centre: Array) -> float:
+def _unpenalised(problem: Problem, alpha: Array, gains: Array, centre: Array) -> float:
     """The gain that is left once each multiplier has been rescaled so that v = 0.
 
     With diag(α)·A = QR, taking the shares Q·R⁻ᵀv off the multipliers does that. Some shares are
     negative, so all the lines are then shrunk by the largest. A row whose share is large has a
     multiplier that is mostly noise, and the bound may be better without it.
     """
-    best = 0.0
+    A, runs, best = problem.A, blocks(*problem.A.shape), 0.0
     for _ in range(6):
         if not alpha.any():
             break
         columns, inverse = spanning_columns(A, alpha, centre)
         v, depth = _pull(A, alpha)
-        runs = blocks(*A.shape)
         mass = sum(np.abs(alpha[rows]).dot(np.abs(A[rows])) for rows in runs)
+        if problem.penalised and len(columns) < np.count_nonzero(mass):
+            break  # Only λ = 0 may take columns to be dependent.
         push = (np.abs(v) + depth * ROUNDOFF * mass)[columns].dot(np.abs(inverse))
         parts = [np.abs(A[rows, columns].dot(inverse)).dot(push) for rows in runs]
         shares = 2 * np.abs(alpha) * np.concatenate(parts)  # Twice, as R itself is rounded.

@@ -219,29 +219,27 @@ class Analytic(Curve):
         # A line of slope -rate touches the loss between two points whose slopes bracket its own.
         # The tangent at either point says how far below that point the line may have to be.
         miss, unit = slope + rates, np.maximum(np.abs(margins), 1)
-        width = (
-            np.fmin(2 * np.abs(miss) / np.abs(self.loss.curvature(margins)), 1e-2) + 1e-15 * unit
-        )
+        width = np.fmin(2 * np.abs(miss / self.loss.curvature(margins)), 1e-2) + 1e-15 * unit
         far_miss = self.loss.subgradient(margins - np.copysign(width, miss)) + rates
         drop = np.abs(miss) * (width + 2 * ROUNDOFF * unit)
         good = (np.sign(miss) * far_miss <= 0) & (width < 1e-2)
         good &= np.abs(miss) <= 0.1 * np.abs(rates)
         found, at, height = np.where(good, rates, -slope), margins.copy(), height - good * drop
-        rows = (~good).nonzero()[0]  # These are at a kink, or the curvature is no guide.
+        # At a kink, or wherever else the curvature is no guide, look for the nearest such point.
+        rows = (~good | (drop > 1e-12 * np.abs(rates))).nonzero()[0]
         for step in (1e-15, 1e-13, 1e-10, 1e-7, 1e-5, 1e-3):
+            rows = rows[~good[rows] | (width[rows] > 1e3 * step * unit[rows])]
             if not rows.size:
                 break
             near, rate, near_miss = margins[rows], rates[rows], miss[rows]
             far = near - np.copysign(step * unit[rows], near_miss)
             far_miss = self.loss.subgradient(far) + rate
             bracketed = np.sign(near_miss) * far_miss <= 0
-            use_far = np.abs(far_miss) < np.abs(near_miss)
+            point = np.where(np.abs(far_miss) < np.abs(near_miss), far, near)[bracketed]
             drop = np.minimum(np.abs(near_miss), np.abs(far_miss)) * np.abs(far - near)
-            lowered = np.where(use_far, self.value(far), height[rows]) - drop
-            done = rows[bracketed]
-            at[done] = np.where(use_far, far, near)[bracketed]
-            height[done], found[done] = lowered[bracketed], rate[bracketed]
-            rows = rows[~bracketed]
+            done, rows = rows[bracketed], rows[~bracketed]
+            found[done], at[done] = rate[bracketed], point
+            height[done] = self.value(point) - drop[bracketed]
         return found, at, height
 
 

@@ -15,8 +15,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ModuleNotFoundError(
-        "SurrogateClassifier needs scikit-learn 1.6 or later; "
-        "run: pip install scikit-learn",
+        "SurrogateClassifier needs scikit-learn 1.6 or later; run: pip install scikit-learn",
         name="sklearn",
     ) from error
 

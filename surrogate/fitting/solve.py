@@ -82,6 +82,7 @@ class _Search:
             found = self._consider(solution)
             if not self.certified and (solution.settled or self.gap < 1e-4 * abs(found.objective)):
                 self._clear_the_kinks(solution, found)
+                self._ignore_a_faint_penalty(solution, found)
                 if not self.certified and problem.has_l1 and repairs < 2:
                     repairs += 1
                     self._leave_room_for_rounding(solution, found)
@@ -136,6 +137,13 @@ class _Search:
         ):
             stretch = 1 + 4 * largest(found.margin_error) / self.problem.curve.reach
             self._consider(solution._replace(theta=found.theta * stretch))
+
+    def _ignore_a_faint_penalty(self, solution: Solution, found: Certificate) -> None:
+        """A penalty too weak to show in the objective may be too weak to bound the optimum with."""
+        problem = self.problem
+        faint = problem.penalty(found.theta) <= self.tol * abs(found.objective)
+        if problem.penalised and faint and not self.certified:
+            self.lower = max(self.lower, certify(problem, solution, self.centre, bare=True).lower)
 
     def _leave_room_for_rounding(self, solution: Solution, found: Certificate) -> None:
         """Multipliers for a slightly weaker L1 penalty are feasible even after rounding."""

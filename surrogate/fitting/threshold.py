@@ -81,8 +81,10 @@ def _in_floats(data: Data, loss: Loss) -> float:
     size = np.abs([least, most]).max()
     rows = (data.X - data.X[0]) * (data.y * data.weight)[:, None]
     if np.all(most - least <= 1e-12 * np.abs(most)):  # No kink, so there is no choice of α.
-        difference = np.where(positive, 1 / totals[1], 1 / totals[0]) @ rows
-        return float(abs(totals @ most) / 2 * np.abs(difference).max())
+        shares = np.where(positive, 1 / totals[1], 1 / totals[0])
+        difference = np.abs(shares @ rows)
+        difference[difference <= 1e-15 * (shares @ np.abs(rows))] = 0  # That much is rounding.
+        return float(abs(totals @ most) / 2 * difference.max())
     bounds = np.column_stack([least, most])[positive.astype(np.intp)] / size
     return float(size * _least_norm(rows, data.y * data.weight, bounds))
 

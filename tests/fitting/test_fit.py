@@ -204,3 +204,20 @@ def test_a_fit_that_cannot_be_certified_is_attached_to_the_error():
 @pytest.mark.parametrize("exact", [False, True])
 def test_a_fit_prints_as_one_short_line(exact):
     assert len(repr(sg.fit(*noisy(40, 12), exact=exact))) < 200
+
+
+def test_a_whole_class_may_sit_on_a_kink_between_curves():
+    X = [[-4, 0, 3], [-3, -4, 0], [0, -4, 2], [4, -3, -2], [-1, 5, 1]]
+    X += [[-4, -4, -5], [4, -2, 3], [4, -5, -5], [0, -5, 5], [1, -2, -2]]
+    fit = sg.fit(X, [-1, 1, -1, -1, -1, -1, 1, -1, -1, -1], "logistic + hinge", "l1", 1.1077)
+    assert (*fit.beta, fit.beta0) == pytest.approx((0, 0, 0, -1))
+    assert fit.objective == pytest.approx(8 * np.log1p(1 / np.e) + 2 * (np.log1p(np.e) + 2))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "squared_hinge"])
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("lam", [1e-10, 1e-14, 1e-30])
+def test_a_faint_penalty_is_as_good_as_none(loss, penalty, lam):
+    X, y = noisy(300, 5)
+    bare = sg.fit(X, y, loss, None)
+    assert sg.fit(X, y, loss, penalty, lam).objective == pytest.approx(bare.objective, rel=1e-8)
