@@ -117,6 +117,16 @@ def code_for(
             f"The code to audit is {_describe(function)}, but it must be a function. "
             "Pass the function itself, not its name or its result."
         )
+    if inspect.isclass(function):
+        raise SurrogateError(
+            f"The code to audit is the class {function.__name__}. Pass an instance of it."
+        )
+    given = [x.lower() for x in required_parameters(function)]
+    if "X" in trial and {"x", "y"} <= set(given) and given[:2] != ["x", "y"]:
+        raise SurrogateError(
+            f"The function takes ({', '.join(required_parameters(function))}), but it will be "
+            f"given ({', '.join(trial)}). Put its arguments in that order with a lambda."
+        )
     own_name = getattr(function, "__name__", "")
     name = name or (own_name if own_name.isidentifier() else "f")
     code = Code(function, name, tuple(trial), NumPy())

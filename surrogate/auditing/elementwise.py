@@ -1,5 +1,6 @@
 """`audit`: a function of margins, or of labels and scores, against a loss."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -223,8 +224,10 @@ def _read_takes(takes: str) -> tuple[str, ...]:
 
 def _guess_takes(function: Function | Gradient) -> str:
     """What a function takes, from its signature."""
-    names = required_parameters(function)
-    if len(names) > 2:
+    names = [] if inspect.isclass(function) else required_parameters(function)
+    if len(names) > 2 or (
+        len(names) == 2 and names[0] in ("m", "margin", "margins") and not _is_label(names[1])
+    ):
         raise SurrogateError(
             f"The function needs ({', '.join(names)}), but a loss takes margins, or labels and "
             "scores. Fix the other arguments with a lambda, or use audit_objective or "
@@ -232,8 +235,12 @@ def _guess_takes(function: Function | Gradient) -> str:
         )
     if len(names) < 2:
         return "margins"
-    first, second = (re.search(r"label|target|true|^[yt]$", x.lower()) for x in names)
+    first, second = map(_is_label, names)
     return "scores,labels" if second and not first else "labels,scores"
+
+
+def _is_label(name: str) -> bool:
+    return bool(re.search(r"label|target|true|^[yt]$", name.lower()))
 
 
 def _guess_reduction(target: MarginTarget) -> str:

@@ -76,7 +76,7 @@ class Finding:
             "input": ", ".join(f"{name} = {show(x)}" for name, x in self.arguments.items()),
             "expected": show(self.expected),
             "actual": show(self.actual),
-            "diagnosis": f"\n{'':13}".join(textwrap.wrap(self.diagnosis or "", 80)),
+            "diagnosis": (self.diagnosis or "").replace(". ", f".\n{'':13}"),  # A sentence a line.
             "if meant": self.option,
             "reproduce": self.reproduce,
         }

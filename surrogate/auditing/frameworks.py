@@ -139,8 +139,9 @@ def framework_of(call: Callable[[NumPy], Any], dtype: np.dtype[Any]) -> NumPy:
         framework = framework_named(name, dtype)
         try:
             with framework.session():
-                if _maker(call(framework)) == name:
-                    return framework
+                # Code that ends in .item() or .numpy() has no automatic gradient.
+                framework.differentiates = _maker(call(framework)) == name
+            return framework
         except (Exception, SystemExit):
             if name == "torch" and wanted_tensor:
                 return framework

@@ -231,6 +231,13 @@ def test_hypothesis_finds_what_no_built_input_meets_and_leaves_no_files(tmp_path
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_wrong_branch_is_named():
+    def huber(m):
+        return np.where(m >= -1, hinge(m) ** 2, 2 - 2 * m)
+
+    assert sg.audit(huber, "modified_huber").findings[0].summary == "huber is wrong for m < -1."
+
+
 def test_results_repeat_and_travel():
     first, second = (sg.audit(lambda m: np.log(1 + np.exp(-m)), "logistic") for _ in range(2))
     assert first == second == pickle.loads(pickle.dumps(first))
@@ -244,6 +251,8 @@ def test_results_repeat_and_travel():
         ("hinge", "hinge", {}, "must be a function"),
         (None, "hinge", {}, "nothing to audit"),
         (hinge, "hinge", {"gradient": 3}, "must be a function"),
+        (lambda m, gamma: 0, "hinge", {}, "with a lambda"),
+        (dict, "hinge", {}, "an instance"),
         (lambda X, y, w: 0, "hinge", {}, "audit_objective"),
         (hinge, "1e306*max(0, 1 - m) + 1e306", {}, "Rescale"),
         (hinge, "hinge", {"dtype": "float16"}, "float32"),

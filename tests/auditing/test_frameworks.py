@@ -128,3 +128,9 @@ def test_numpy_code_needs_neither_framework():
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "exception\n"
     assert "pip install torch" in result.stderr
+
+
+def test_pytorch_code_may_return_a_plain_number(torch):
+    audit = sg.audit(lambda y, scores: torch.relu(1 - y * scores).mean().item(), "hinge")
+    assert audit.findings == []
+    assert "PyTorch" in audit.subject

@@ -78,3 +78,8 @@ def test_a_zonotope_holds_its_points_and_none_past_a_vertex(seed):
     direction = rng.normal(size=4)
     vertex = np.sign(generators @ direction) @ generators
     assert is_outside(vertex + 1e-5 * direction, generators, tolerance)
+
+
+def test_arguments_in_another_order_are_refused():
+    with pytest.raises(sg.SurrogateError, match="in that order"):
+        sg.audit_objective(lambda w, b, X, y, lam: 0.0)
