@@ -93,8 +93,8 @@ def grade(
     from surrogate.course.folder import assignment_in, is_own
     from surrogate.files import replace_file
 
-    if not paths and name is not None and Path(name).is_dir() and is_own(Path(name)):
-        paths, name = [Path(name)], None
+    if not paths and name is not None and is_own(Path(name)):  # The folder, or its solution.py.
+        paths, name = [Path(name) if Path(name).is_dir() else Path(name).parent], None
     if not paths and name is not None and not is_own(Path()):
         raise SurrogateError(
             "Name the assignment, then what to grade: surrogate grade hinge-basics class.zip"
@@ -137,8 +137,8 @@ def _grade_all(
 
     from surrogate.course import batch
 
-    if progress and (saved := len(list(progress.glob("*.json")))):
-        print(f"Resuming, with {saved} results from an interrupted run.", file=sys.stderr)
+    if progress and any(progress.glob("*.json")):
+        print("Resuming an interrupted run.", file=sys.stderr)
     console = Console(stderr=True)
     bar = Progress(
         *Progress.get_default_columns(),

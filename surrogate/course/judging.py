@@ -11,7 +11,7 @@ import numpy as np
 
 import surrogate as sg
 from surrogate.course.assignment import PARTIAL_CREDIT, Assignment, Fault, Task
-from surrogate.course.results import Result, TaskResult
+from surrogate.course.results import NO_CODE, Result, TaskResult
 from surrogate.course.sandbox import Confinement
 from surrogate.course.student import TOO_SLOW, Stopped, Student, printable
 from surrogate.course.submissions import Submission
@@ -31,7 +31,7 @@ def judge(assignment: Assignment, submission: Submission, confinement: Confineme
     with _TURN, student:
         for name, task in assignment.tasks.items():
             if submission.problem:
-                fault: Fault | None = Fault(submission.problem, kind="has no code to grade")
+                fault: Fault | None = Fault(submission.problem, kind=NO_CODE)
             else:
                 fault = _find_fault(task, student, assignment.tasks)
             if fault is None:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from surrogate.course.results import Result
+from surrogate.course.results import NO_CODE, Result
 from surrogate.errors import SurrogateError
 from surrogate.files import replace_file
 
@@ -80,7 +80,10 @@ def _fingerprint(content: bytes) -> bytes:
 def common_faults(results: Sequence[Result]) -> list[tuple[str, str, int]]:
     """Each task and kind of fault, with the number of students who made it, commonest first."""
     faults = Counter(
-        (name, task.fault) for each in results for name, task in each.tasks.items() if task.fault
+        (name, task.fault)
+        for each in results
+        for name, task in each.tasks.items()
+        if task.fault and each.has_code
     )
     return [(name, fault, count) for (name, fault), count in faults.most_common()]
 
@@ -92,7 +95,8 @@ def summary(results: Sequence[Result]) -> str:
     for result in results:
         failed = [name for name, task in result.tasks.items() if not task.passed]
         remark = "every task" if len(failed) == len(result.tasks) > 1 else ", ".join(failed)
-        remarks = ["late"] * result.late + [f"fails {remark}"] * bool(failed)
+        verdict = f"fails {remark}" if result.has_code else NO_CODE
+        remarks = ["late"] * result.late + [verdict] * bool(failed)
         lines.append(f"{result.student:<{width}} {result.score:>5g}  {'; '.join(remarks)}".rstrip())
     mean = sum(result.score for result in results) / len(results)
     lines += ["", f"{len(results)} submissions, mean {mean:.1f} of {results[0].max_score:g} points"]

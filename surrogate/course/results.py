@@ -4,6 +4,9 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+#: The fault of every task when nothing that could be graded was handed in.
+NO_CODE = "has no code to grade"
+
 
 @dataclass(frozen=True)
 class TaskResult:
@@ -35,6 +38,10 @@ class Result:
     def max_score(self) -> float:
         return sum(task.max_score for task in self.tasks.values())
 
+    @property
+    def has_code(self) -> bool:
+        return any(task.fault != NO_CODE for task in self.tasks.values())
+
     def to_dict(self) -> dict[str, Any]:
         """One entry of what `surrogate grade --json` prints."""
         head = {"student": self.student, "file": self.file}
@@ -56,6 +63,8 @@ class Result:
             lines.append(f"{verdict}  {name:<{width}}  {task.score:g}/{task.max_score:g}")
             if not task.passed:
                 lines.append(textwrap.indent(task.message, " " * 6))
+        if not self.has_code:
+            lines = [next(iter(self.tasks.values())).message]
         notes = "\n".join(f"Note: {note}" for note in self.notes)
         total = f"{self.student}: {self.score:g} of {self.max_score:g} points"
         return "\n\n".join(filter(None, ["\n".join(lines), notes, total])) + "\n"

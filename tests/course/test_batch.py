@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from surrogate.course import Result, TaskResult, batch, grade
-from surrogate.course.reports import as_text, write_feedback
+from surrogate.course.reports import as_text, summary, write_feedback
 from tests.course.helpers import (
     DOUBLE,
     RIGHT,
@@ -123,6 +123,12 @@ def test_the_gradebook_feedback_and_summary(toy, tmp_path):
     assert len(list(tmp_path.glob("feedback/*.txt"))) == 3
     feedback = (tmp_path / "feedback/zoë.feedback.txt").read_text("utf-8")
     assert "The result is wrong.\n        input:     x = [1.0, 2.0]" in feedback
+
+
+def test_a_student_without_code_is_listed_once_and_is_no_common_fault(toy, tmp_path):
+    write(tmp_path, {"ann_1_10_hw.pdf": "", "bob_2_20_hw.py": RIGHT})
+    results = grade(toy, tmp_path, sandbox=SANDBOXED)
+    assert summary(results).count("no code") == results[0].feedback().count("hw.pdf") == 1
 
 
 def test_feedback_that_was_edited_is_kept(tmp_path):

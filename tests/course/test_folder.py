@@ -32,6 +32,7 @@ def test_pytest_grade_and_the_instructor_agree(toy, tmp_path):
     write(tmp_path, {"solution.py": WRONG})
     (own,) = json.loads(run("grade", "--json", cwd=tmp_path).stdout)
     assert own["tasks"] == graded(toy, WRONG).to_dict()["tasks"]
+    assert json.loads(run("grade", "solution.py", "--json", cwd=tmp_path).stdout) == [own]
 
     def tested(*options):
         line = [sys.executable, "-m", "pytest", *options]
