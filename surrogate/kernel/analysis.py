@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from surrogate.kernel.budget import UndecidedError
-from surrogate.kernel.cells import Cell
+from surrogate.kernel.cells import Cell, locate
 from surrogate.kernel.functions import derivative, power
 from surrogate.kernel.limits import OscillatesError, escape, limit
 from surrogate.kernel.points import Point, compare
@@ -119,6 +119,11 @@ class Analysis:
     @cached_property
     def joints(self) -> list[Joint]:
         return [Joint(*self.cells[i - 1 : i + 2]) for i in range(1, len(self.cells), 2)]
+
+    def joint(self, point: Term) -> Joint:
+        """Any point as a joint, even one within a piece."""
+        before, at, after = (locate(self.cells, point, side) for side in (-1, 0, 1))
+        return Joint(before, at.part(point, point), after)
 
     def decide(self, rule: Callable[[Analysis], Decision]) -> Decision:
         """Apply a property's rule once. One that gave up, or was stopped, is not tried again."""

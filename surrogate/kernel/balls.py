@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import arb, arb_poly, arb_series, ctx, fmpq
 
-from surrogate.kernel.terms import ONE, UNIT, Atom, Term
+from surrogate.kernel.terms import ONE, UNIT, Atom, Exponent, Term
 
 
 class Implicit(Atom):
@@ -54,7 +54,7 @@ def _constant(term: Term, bits: int) -> arb:
 
 def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
     """Evaluates terms at a ball or a power series x, finding each atom once."""
-    known: dict[Atom | Term, Any] = {}
+    known: dict[tuple[Atom, Exponent] | Term, Any] = {}
 
     def evaluate(term: Term) -> Any:
         result = arb(0)
@@ -72,16 +72,21 @@ def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
                     known[monomial.exponent] = evaluate(monomial.exponent).exp()
                 value = known[monomial.exponent] * value
             for a, e in monomial.powers.items():
-                if a not in known:
-                    known[a] = of_atom(a)
-                if e < 0 and isinstance(known[a], arb) and known[a].contains(0):
-                    return arb("nan")
-                if e.denominator == 1:
-                    value = value * _whole_power(known[a], int(e))
-                else:
-                    value = value * known[a] ** (arb(e.numerator) / e.denominator)
+                if (a, e) not in known:
+                    known[a, e] = of_atom(a) if e == 1 else of_power(a, e)
+                value = value * known[a, e]
             result = result + value
         return result
+
+    def of_power(a: Atom, e: Exponent) -> Any:
+        if (a, 1) not in known:
+            known[a, 1] = of_atom(a)
+        base = known[a, 1]
+        if e < 0 and isinstance(base, arb) and base.contains(0):
+            return arb("nan")
+        if e.denominator == 1:
+            return _whole_power(base, int(e))
+        return base ** (arb(e.numerator) / e.denominator)
 
     def of_atom(a: Atom) -> Any:
         if isinstance(a, Implicit):
@@ -108,7 +113,7 @@ def _evaluator(x: Any, bits: int) -> Callable[[Term], Any]:
 def _whole_power(value: Any, n: int) -> Any:
     """By products, which unlike Arb's general power allow a ball that holds 0."""
     if n < 0:
-        return 1 / _whole_power(value, -n)
+        return _whole_power(1 / value, -n)
     if n == 1:
         return value
     half = _whole_power(value, n // 2)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from surrogate.kernel.charts import chart
-from surrogate.kernel.extremes import Low, Place, dip, infimum, lowest
+from surrogate.kernel.extremes import Place, dip, infimum
 from surrogate.kernel.functions import sign_at, substitute
-from surrogate.kernel.points import Point, between, compare
+from surrogate.kernel.points import Low, Point, between, compare, lowest
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.terms import ZERO, Term, X
 

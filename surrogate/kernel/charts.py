@@ -11,14 +11,24 @@ from typing import NamedTuple
 from flint import arb, ctx, fmpq
 
 from surrogate.kernel.balls import ball, ball_sign, taylor
+from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.factoring import factor
 from surrogate.kernel.functions import derivative, power, sign, sign_at, upright
 from surrogate.kernel.inversion import same_sign
 from surrogate.kernel.limits import limit, sign_near
-from surrogate.kernel.points import Point, between, compare, point_sign, root_between
+from surrogate.kernel.points import (
+    Low,
+    Point,
+    between,
+    compare,
+    finite,
+    lowest,
+    point_sign,
+    root_between,
+)
 from surrogate.kernel.prover import Prover, Question, require
-from surrogate.kernel.terms import ONE, Term, number, product, read_number, total
-from surrogate.kernel.waves import calm, window
+from surrogate.kernel.terms import ONE, ZERO, Term, number, product, read_number, total
+from surrogate.kernel.waves import calm, swings, window
 
 
 class Chart(NamedTuple):
@@ -99,7 +109,13 @@ def by_terms(prover: Prover, goal: Question) -> Chart:
 
 def by_inversion(prover: Prover, goal: Question) -> Chart:
     """A polynomial in one monotone function has the sign of a product of simpler terms."""
-    return _product(prover, goal, same_sign(goal.term, goal.lo, goal.hi))
+
+    def reach(u: Term) -> arb:
+        turns = (t for d in (1, -1) for t in turning_values(prover, u, goal.lo, goal.hi, d))
+        values = (finite(turn.value, "a sine has infinitely many zeros") for turn in turns)
+        return reduce(arb.union, (ball(value, 64) for value in values))
+
+    return _product(prover, goal, same_sign(goal.term, reach))
 
 
 def divisor(term: Term, chosen: Sequence[int], dropped: Sequence[str]) -> Term:
@@ -123,8 +139,12 @@ def by_descent(
     require(below.signs != (0,), "the divisor is zero")
     slope = chart(prover, derivative(f) * c - f * derivative(c), lo, hi)
     if slope.signs == (0,):  # f is a constant multiple of c.
-        gap = between(lo, below.zeros[0] if below.zeros else hi)
-        return below.times(steady(sign_at(f, gap) * below.signs[0]))
+        try:
+            multiple = point_sign(limit(f * power(c, -1), lo, 1))
+        except UndecidedError:
+            gap = between(lo, below.zeros[0] if below.zeros else hi)
+            multiple = sign_at(f, gap) * below.signs[0]
+        return below.times(steady(multiple))
     zeros: list[Term] = []
     signs: list[int] = []
     at_start = 0
@@ -191,9 +211,7 @@ def unit(term: Term, index: int) -> Term:
 
 def by_enclosure(prover: Prover, goal: Question, index: int) -> Chart:
     """A Taylor enclosure of the term, over one summand's exponential, excludes zero."""
-    lo, hi = goal.lo, goal.hi
-    require(isinstance(lo, Term) and isinstance(hi, Term), "the interval is unbounded")
-    assert isinstance(lo, Term) and isinstance(hi, Term)  # noqa: PT018
+    lo, hi = (finite(end, "the interval is unbounded") for end in (goal.lo, goal.hi))
     found = taylor_signs(goal.term * unit(goal.term, index), lo, hi)[0]
     require(found, "an enclosure holds zero")
     return steady(found)
@@ -201,21 +219,21 @@ def by_enclosure(prover: Prover, goal: Question, index: int) -> Chart:
 
 def turning_values(
     prover: Prover, term: Term, lo: Point, hi: Point, direction: int
-) -> Iterator[tuple[Point, Point, int]]:
-    """(value, point, side) wherever the term could be highest (direction +1) or lowest (−1).
-
-    The side is 0 where the value is attained, and otherwise the side of a limit.
-    """
-    zeros, signs = chart(prover, derivative(term), lo, hi)
+) -> Iterator[Low]:
+    """The values and limits at which the term could be highest (direction +1) or lowest (−1)."""
+    slope = derivative(term)
+    if slope and slope.ordered[0][1] < 0:  # A term and its negative share one chart.
+        slope, direction = -slope, -direction
+    zeros, signs = chart(prover, slope, lo, hi)
     if signs == (0,):
-        yield limit(term, between(lo, hi), 1), between(lo, hi), 0
+        yield Low(limit(term, between(lo, hi), 1), between(lo, hi), 0)
     if signs[0] == -direction:
-        yield limit(term, lo, 1), lo, 1
+        yield Low(limit(term, lo, 1), lo, 1)
     for zero, turn in zip(zeros, pairwise(signs), strict=True):
         if turn == (direction, -direction):
-            yield limit(term, zero, 1), zero, 0
+            yield Low(limit(term, zero, 1), zero, 0)
     if signs[-1] == direction:
-        yield limit(term, hi, -1), hi, -1
+        yield Low(limit(term, hi, -1), hi, -1)
 
 
 def by_dominance(prover: Prover, goal: Question, index: int, small: bool) -> Chart:
@@ -229,16 +247,27 @@ def by_dominance(prover: Prover, goal: Question, index: int, small: bool) -> Cha
         quiet = calm(summand, small)
         ratio = quiet * inverse
         ratio *= 1 / abs(scale := ratio.ordered[0][1])  # Ratios that differ by a factor share work.
-        lowest = arb("inf")
-        for direction in (-1,) if quiet == summand else (-1, 1):
+        either = quiet != summand and swings(summand)
+        worst = arb("inf" if quiet == summand else 0)
+        for direction in (-1, 1) if either else (-1,):
             for value, _, _ in turning_values(prover, ratio, goal.lo, goal.hi, direction):
-                require(isinstance(value, Term), "a summand outgrows the ruling one")
-                assert isinstance(value, Term)
-                size = ball(value, 64)
-                lowest = lowest.min(size if quiet == summand else -abs(size))
-        floor += lowest * abs(fmpq(scale))
+                size = ball(finite(value, "a summand outgrows the ruling one"), 64)
+                worst = worst.min(-abs(size) if either else size)
+        floor += worst * abs(fmpq(scale))
     require(floor > 0, "no summand outweighs the rest")
     return ruler
+
+
+def by_parts(prover: Prover, goal: Question, direction: int, *groups: Sequence[int]) -> Chart:
+    """A sum is positive if the infima of its parts add up to more than 0, or to 0 unattained."""
+    parts = [divisor(goal.term, group, ()) for group in groups]
+    require(direction in (1, -1) and total(parts) == goal.term, "the parts do not add up")
+    floor, attained = ZERO, True
+    for part in parts:
+        value, _, side = lowest(turning_values(prover, part * direction, goal.lo, goal.hi, -1))
+        floor, attained = floor + finite(value, "a part is unbounded"), attained and not side
+    require(sign(floor) > (0 if attained else -1), "the parts may cancel")
+    return steady(direction)
 
 
 def by_period(prover: Prover, goal: Question) -> Chart:
@@ -257,5 +286,6 @@ RULES: dict[str, Callable[..., Chart]] = {
     "split": by_split,
     "enclosure": by_enclosure,
     "dominance": by_dominance,
+    "parts": by_parts,
     "period": by_period,
 }

@@ -3,38 +3,22 @@
 Unlike a sign chart, these have answers for a term with infinitely many zeros or turns.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 
 from surrogate.kernel.charts import chart, turning_values
 from surrogate.kernel.factoring import factor
 from surrogate.kernel.functions import sign, sign_at
-from surrogate.kernel.limits import escape
-from surrogate.kernel.points import INF, Point, between, compare, to_float
+from surrogate.kernel.limits import escape, limit
+from surrogate.kernel.points import INF, Low, Point, between, compare, finite, lowest, to_float
 from surrogate.kernel.prover import Prover, Question, require
-from surrogate.kernel.terms import Term, read_number, total
+from surrogate.kernel.terms import Term, number, read_number, total
 from surrogate.kernel.waves import period, window
+from surrogate.kernel.writing import is_implicit
 
 Place = tuple[Point, Point]
 """An open interval, or a single point when its two ends are the same."""
-
-
-class Low(NamedTuple):
-    """An infimum. It is attained at the point if side is 0, and otherwise a limit there."""
-
-    value: Point
-    point: Point
-    side: int
-
-
-def lowest(candidates: Iterable[Low]) -> Low:
-    """The least value, attained if it can be. With no candidates, +∞."""
-    best = Low(INF, INF, -1)
-    for low in candidates:
-        order = compare(low.value, best.value)
-        if order < 0 or (order == 0 and best.side and not low.side):
-            best = low
-    return best
+_SLACK = number(Fraction(1, 10**6))
 
 
 def dip(prover: Prover, term: Term, lo: Point, hi: Point) -> Place | None:
@@ -53,6 +37,13 @@ def minima(prover: Prover, term: Term, lo: Point, hi: Point) -> list[Low]:
 
 def infimum(prover: Prover, term: Term, lo: Point, hi: Point) -> Low:
     return lowest(minima(prover, term, lo, hi))
+
+
+def amplitude(prover: Prover, term: Term, lo: Point, hi: Point) -> Term:
+    """The supremum of |term| on (lo, hi), where it is bounded."""
+    if not term.varies:
+        return term * sign(term)
+    return prover.settle(Question("amplitude", term, lo, hi), {"core": _amplitude_by_core})
 
 
 def _inner(goal: Question, at: str) -> Term:
@@ -89,10 +80,9 @@ def _dip_by_factors(prover: Prover, goal: Question) -> None:
 def _under_waves(prover: Prover, goal: Question) -> Term:
     """The term with its periodic summands at their lowest."""
     wave = total(summand for summand in goal.term.summands() if period(summand))
-    require(period(wave), "a term has no periodic part")
+    require(period(wave), "a sine or cosine could not be bounded")
     floor = infimum(prover, wave, goal.lo, goal.hi).value
-    assert isinstance(floor, Term)
-    return goal.term - wave + floor
+    return goal.term - wave + finite(floor, "the periodic part is unbounded")
 
 
 def _dip_by_floor(prover: Prover, goal: Question) -> None:
@@ -106,7 +96,7 @@ def _dip_by_split(prover: Prover, goal: Question, at: str) -> Place | None:
 
 
 def _infimum_by_turns(prover: Prover, goal: Question) -> list[Low]:
-    return [Low(*found) for found in turning_values(prover, goal.term, goal.lo, goal.hi, -1)]
+    return list(turning_values(prover, goal.term, goal.lo, goal.hi, -1))
 
 
 def _infimum_by_period(prover: Prover, goal: Question) -> list[Low]:
@@ -127,18 +117,43 @@ def _infimum_by_floor(prover: Prover, goal: Question) -> list[Low]:
     return [low]
 
 
-def _infimum_by_core(prover: Prover, goal: Question, start: str, stop: str) -> list[Low]:
-    """Outside a core, the term never goes below a value that it takes within."""
+def _core(goal: Question, start: str, stop: str) -> tuple[Place, list[Place]]:
+    """An interval within the goal's, and the tails outside it. An empty text leaves an end."""
     a, b = (_inner(goal, at) if at else end for at, end in ((start, goal.lo), (stop, goal.hi)))
     require(compare(a, b) < 0, "the core is empty")
-    found = minima(prover, goal.term, a, b)
+    return (a, b), [tail for tail in ((goal.lo, a), (b, goal.hi)) if tail[0] is not tail[1]]
+
+
+def _infimum_by_core(prover: Prover, goal: Question, start: str, stop: str) -> list[Low]:
+    """Outside a core, the term never goes below a value that it takes within."""
+    core, tails = _core(goal, start, stop)
+    found = minima(prover, goal.term, *core)
     inside = [low.value for low in found if low.side == 0 and isinstance(low.value, Term)]
     require(inside, "the term has no minimum within the core")
     level = min(inside, key=to_float)
-    for tail in ((goal.lo, a), (b, goal.hi)):
-        if tail[0] is not tail[1]:
-            require(not dip(prover, goal.term - level, *tail), "the term is lower outside the core")
+    if is_implicit(level):  # A rational just above it is easier to work with.
+        level = between(level, level + _SLACK)
+    for tail in tails:
+        require(not dip(prover, goal.term - level, *tail), "the term is lower outside the core")
     return [low for low in found if low.side == 0 or low.point in (goal.lo, goal.hi)]
+
+
+def _amplitude_by_core(
+    prover: Prover, goal: Question, start: str, stop: str, directions: Sequence[int]
+) -> Term:
+    """The largest size is found in a core, or is an outer limit. Elsewhere a bound will do."""
+    _, term, lo, hi = goal
+    core, tails = _core(goal, start, stop)
+    values = [low.value for d in directions for low in minima(prover, term * d, *core)]
+    values += [limit(term, *end) for at, end in ((start, (lo, 1)), (stop, (hi, -1))) if at]
+    top = finite(max(values, key=lambda value: abs(to_float(value))), "the term is unbounded")
+    size = bound = top * sign(top)
+    for d in (1, -1):
+        for place in tails if d in directions else [(lo, hi)]:
+            if is_implicit(bound) and sign(bound):
+                bound = between(size - size * _SLACK, size)
+            require(not dip(prover, bound + term * d, *place), "the term is larger elsewhere")
+    return size
 
 
 _DIP_RULES: dict[str, Callable[..., Place | None]] = {

@@ -121,11 +121,17 @@ def special(kind: str, term: Term) -> Term:
 
 def upright(term: Term, is_negative: Callable[[Term], bool]) -> Term:
     """The term with 2 − erfc(−u) for each erfc(u) that is near 2, so that the 2s cancel exactly."""
-    for a in {a for monomial in term.parts for a in monomial.powers if a.kind == "erfc"}:
+    for a in dict.fromkeys(a for monomial, _ in term.ordered for a in monomial.powers if a.depth):
+        u = a.argument
+        if a.kind == "erfc" and is_negative(u):
+            same = number(2) - product({atom("erfc", -u): 1})
+        elif a.kind in ("base", "log") and (inner := upright(u, is_negative)) is not u:
+            same = inner if a.kind == "base" else log(inner)
+        else:
+            continue
         groups = term.coefficients(a)
-        if a.varies and min(groups) >= 0 and is_negative(a.argument):
-            flipped = number(2) - product({atom("erfc", -a.argument): 1})
-            term = total(c * flipped ** int(k) for k, c in groups.items())
+        if all(k.denominator == 1 for k in groups):
+            term = total(c * power(same, k) for k, c in groups.items())
     return term
 
 

@@ -16,10 +16,10 @@ from surrogate.kernel.cells import (
     restrict,
 )
 from surrogate.kernel.charts import chart
-from surrogate.kernel.extremes import infimum, lowest
+from surrogate.kernel.extremes import infimum
 from surrogate.kernel.functions import derivative, power, sign
 from surrogate.kernel.limits import limit
-from surrogate.kernel.points import INF, Point, between, compare, point_sign
+from surrogate.kernel.points import INF, Point, between, compare, finite, lowest, point_sign
 from surrogate.kernel.properties import (
     bounded_below,
     continuous,
@@ -139,7 +139,7 @@ def _clip(prover: Prover, goal: About, at: str | int) -> Decision:
     require(sign(level) > 0, "the clipping level is not positive")
     for tail, point in zip(_tails(loss), (level, -level), strict=True):
         beyond = restrict(tail, level, INF)
-        require(not first_dip(prover, beyond, loss.value(point)), "clipping raises the loss")
+        require(not first_dip(prover, beyond, loss.value(point)), "no harmless level was found")
     reason = f"clipping scores to [−M, M] with M = {show(level)} never raises the loss"
     return Decision(True, reason, (level,))
 
@@ -148,9 +148,7 @@ def recovers_probabilities(loss: Analysis) -> Decision:
     """Every η in (0, 1) has a Bayes minimiser, and no score is one for two values of η."""
     if not (found := loss.decide(bounded_below)).holds:
         return Decision(None, f"{found.reason}, so the risk has no finite infimum")
-    rules: dict[str, Callable[..., Decision]]
-    rules = {"shared": _shared, "unattained": _unattained, "link": _link}
-    return loss.prover.settle(About("whether scores give probabilities", loss), rules)
+    return loss.prover.settle(About("whether scores give probabilities", loss), _LINK_RULES)
 
 
 def _risk(loss: Analysis, eta: str) -> tuple[list[Cell], list[Cell]]:
@@ -164,7 +162,7 @@ def _risk(loss: Analysis, eta: str) -> tuple[list[Cell], list[Cell]]:
 
 def _unattained(prover: Prover, goal: About, eta: str) -> Decision:
     right, wrong = _risk(goal.loss, eta)
-    require(least(prover, right + wrong).side, "the least risk is attained")
+    require(least(prover, right + wrong).side, "no rule shows whether every η has its own score")
     point = read_number(eta)
     return Decision(False, f"at η = {show(point)} no score has the least risk", (point,))
 
@@ -174,49 +172,65 @@ def _shared(prover: Prover, goal: About, first: str, second: str) -> Decision:
     require(compare(*etas) < 0, "the two values of η do not increase")
     lows = [least(prover, cells) for cells in _risk(goal.loss, first)]
     low = lowest(lows)
-    require(low.side == 0, "the least risk is not attained")
+    require(low.side == 0, "no rule shows whether the least risk is attained")
     assert isinstance(low.point, Term)
     score = low.point if low is lows[0] else -low.point
     level = etas[1] * goal.loss.value(score) + (ONE - etas[1]) * goal.loss.value(-score)
     right, wrong = _risk(goal.loss, second)
-    require(not first_dip(prover, right + wrong, level), "the score is not optimal for both")
+    require(
+        not first_dip(prover, right + wrong, level),
+        "no rule shows whether some score is optimal for two η",
+    )
     both = f"η = {show(etas[0])} and η = {show(etas[1])}"
     return Decision(False, f"the score {show(score)} is optimal for both {both}", etas)
 
 
 def _link(prover: Prover, goal: About) -> Decision:
-    """An optimal score a has ηφ′(a) = (1 − η)φ′(−a), which fixes η unless both slopes vanish."""
+    """An optimal score a has ηφ′(a) = (1 − η)φ′(−a), which fixes η unless both slopes vanish.
+
+    A kink at which the slope falls is never optimal, nor is a score that 0 beats for both labels.
+    """
     loss = goal.loss
     right, left = _tails(loss)
+    slope = _slope_sign(right, ZERO, 1)
+    require(slope, "φ′(0) is zero")
+    if slope > 0:  # The mirror image of φ has the same minimisers, mirrored.
+        right, left = left, right
     reach: Point = INF
     if loss.decide(convex).holds:  # Then no score past the first minimiser of φ is optimal.
         flat = [c for cell in right for c, s in _slope_signs(loss, cell) if s >= 0]
         reach = flat[0].lo if flat else INF
         require(point_sign(reach) > 0, "φ does not fall past 0")
         if isinstance(reach, Term):
-            before = derivative(locate(right, reach, -1).term)
-            require(point_sign(limit(before, reach, -1)) == 0, "φ has a kink at its minimiser")
+            require(not _slope_sign(right, reach, -1), "φ has a kink at its minimiser")
     else:
         _require_minimisers(loss, right[-1], left[-1])
     for joint in loss.joints:
         if compare(-reach, joint.point) < 0 < compare(reach, joint.point):
-            require(joint.differentiable, "φ has a kink that may be optimal")
-    require(point_sign(limit(derivative(right[0].term), ZERO, 1)), "φ′(0) is zero")
+            require(joint.continuous, "φ has a jump that may be optimal")
+            before, after = (finite(s, "φ has an infinite slope") for s in joint.slopes)
+            require(compare(before, after) >= 0, "φ has a kink that may be optimal")
     for p, n in overlay(restrict(right, ZERO, reach), restrict(left, ZERO, reach)):
         for cell, found in _slope_signs(loss, p, right):
             if found == 0:
                 slopes = _slope_signs(loss, n.part(cell.lo, cell.hi), left)
-                require(all(s for _, s in slopes), "φ′(a) and φ′(−a) are both zero somewhere")
+                flats = (side * part.sample for part, s in slopes if not s for side in (ONE, -ONE))
+                beaten = all(compare(loss.value(a), loss.value(ZERO)) > 0 for a in flats)
+                require(beaten, "φ′(a) and φ′(−a) are both zero at a score that may be optimal")
     return Decision(True, "an optimal score a exists, and gives η = φ′(−a)/(φ′(−a) + φ′(a))")
 
 
 def _slope_signs(loss: Analysis, cell: Cell, cells: Sequence[Cell] = ()) -> list[tuple[Cell, int]]:
-    """The sign of the derivative. At a point it is the next piece's, if cells are given."""
+    """The sign of the derivative. At a point of the cells, it is 0 only if both sides' are."""
     if not cell.is_point:
         return by_sign(loss.prover, cell, derivative(cell.term))
     if not cells:
         return []
-    return [(cell, point_sign(limit(derivative(locate(cells, cell.lo, 1).term), cell.lo, 1)))]
+    return [(cell, _slope_sign(cells, cell.lo, 1) or _slope_sign(cells, cell.lo, -1))]
+
+
+def _slope_sign(cells: Sequence[Cell], point: Point, side: int) -> int:
+    return point_sign(limit(derivative(locate(cells, point, side).term), point, side))
 
 
 def _require_minimisers(loss: Analysis, right: Cell, left: Cell) -> None:
@@ -229,6 +243,14 @@ def _require_minimisers(loss: Analysis, right: Cell, left: Cell) -> None:
         for slope, cell in zip(slopes, (right, left), strict=True)
     ]
     if min(signs) < 0:
-        require(signs[1] > 0, "the risk may fall for ever")
-        ratio = limit(slopes[0] * power(slopes[1], -1), INF, -1)
+        require(max(signs) > 0, "the risk may fall for ever")
+        falling, rising = slopes if signs[0] < 0 else slopes[::-1]
+        ratio = limit(falling * power(rising, -1), INF, -1)
         require(point_sign(ratio) == 0, "the risk may fall for ever")
+
+
+_LINK_RULES: dict[str, Callable[..., Decision]] = {
+    "shared": _shared,
+    "unattained": _unattained,
+    "link": _link,
+}

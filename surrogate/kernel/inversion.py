@@ -1,17 +1,20 @@
 """Undoing one function: e^u − 3 has the sign of u − log 3, and so on."""
 
+from collections.abc import Callable
 from fractions import Fraction
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.functions import exp, log, power, sign, special
-from surrogate.kernel.points import Point, bounds, polynomial_roots
+from surrogate.kernel.points import bounds, polynomial_roots
 from surrogate.kernel.prover import require
 from surrogate.kernel.terms import ONE, PI, ZERO, Atom, Term, X, number, product, total
 
 HIGHEST_DEGREE = 400
+Reach = Callable[[Term], arb]
+"""Gives a ball that holds every value of a term on the interval."""
 
 
 def as_polynomial(term: Term) -> tuple[Atom | Term, Fraction, list[Term]] | None:
@@ -81,8 +84,8 @@ def under_log(term: Term) -> list[Term] | None:
     return [groups[1], v - ONE, v + ONE]
 
 
-def same_sign(term: Term, lo: Point, hi: Point) -> list[Term]:
-    """Simpler terms whose product has the sign of the term throughout (lo, hi)."""
+def same_sign(term: Term, reach: Reach) -> list[Term]:
+    """Simpler terms whose product has the sign of the term throughout an interval."""
     if inside := under_log(term):
         return inside
     found = as_polynomial(term)
@@ -92,7 +95,7 @@ def same_sign(term: Term, lo: Point, hi: Point) -> list[Term]:
     require(sign(coefficients[-1]), "a leading coefficient is zero")
     terms = [coefficients[-1]]
     for root in _real_roots(coefficients):
-        terms += _above(generator, step, root, lo, hi)
+        terms += _above(generator, step, root, reach)
     return terms
 
 
@@ -116,7 +119,7 @@ def _real_roots(coefficients: list[Term]) -> list[Term]:
     return polynomial_roots(total(c * X**k for k, c in enumerate(monic)))
 
 
-def _above(generator: Atom | Term, step: Fraction, level: Term, lo: Point, hi: Point) -> list[Term]:
+def _above(generator: Atom | Term, step: Fraction, level: Term, reach: Reach) -> list[Term]:
     """Terms whose product has the sign of g − level."""
     if isinstance(generator, Term):
         return [generator * number(step) - log(level)] if sign(level) > 0 else []
@@ -136,15 +139,18 @@ def _above(generator: Atom | Term, step: Fraction, level: Term, lo: Point, hi: P
             return [ONE - level]
         case "sin" | "cos" if sign(level * level - ONE) > 0:
             return [-level]
-        case "sin" | "cos" if not level and isinstance(lo, Term) and isinstance(hi, Term):
-            return _sine(u + (PI * fmpq(1, 2) if generator.kind == "cos" else ZERO), lo, hi)
+        case "sin" | "cos" if level in (ZERO, ONE, -ONE):
+            u += PI * fmpq(1 if generator.kind == "cos" else 0, 2)
+            if not level:
+                return _sine(u, reach)
+            half = _sine((u - level * PI * fmpq(1, 2)) * fmpq(1, 2), reach)
+            return [-level, *half, *half]  # sin u ∓ 1 = ∓2·sin²(u/2 ∓ π/4)
     raise UndecidedError("a function could not be inverted")
 
 
-def _sine(u: Term, lo: Term, hi: Term) -> list[Term]:
+def _sine(u: Term, reach: Reach) -> list[Term]:
     """sin u changes sign at each multiple of π that u can reach."""
-    reach = ball(u, 64, ball(lo, 64).union(ball(hi, 64))) / ball(PI, 64)
-    first, last = (int(end.floor()) for end in bounds(reach))
+    first, last = (int(end.floor()) for end in bounds(reach(u) / ball(PI, 64)))
     require(last - first < 60, "a sine has too many zeros")
     start = special("sin", PI * fmpq(2 * first - 1, 2))
     return [start, *(PI * k - u for k in range(first, last + 1))]

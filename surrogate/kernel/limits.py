@@ -175,9 +175,9 @@ def escape(term: Term, point: Point, side: int, direction: int) -> bool:
         approach = Approach(point, side)
         if _envelope(term, approach)[direction > 0] not in (None, INF * direction):
             return False
+        if INF * direction in _along_phases(term, approach):
+            return True
         for expansion in _expansions(term, approach):
             if (size := expansion.size()) is None or outgrows(size, FLAT) <= 0:
                 return False
-            if INF * direction in _along_phases(term, approach):
-                return True
         raise

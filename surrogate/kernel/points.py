@@ -1,8 +1,9 @@
 """Points of the extended real line: exact constants, roots of equations, and ±∞."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
@@ -28,6 +29,31 @@ def compare(p: Point, q: Point) -> int:
         a, b = ball(p, 64), ball(q, 64)
         return 1 if a > b else -1 if a < b else sign(p - q)
     return 1 if a > b else -1 if a < b else 0
+
+
+class Low(NamedTuple):
+    """An infimum. It is attained at the point if side is 0, and otherwise a limit there."""
+
+    value: Point
+    point: Point
+    side: int
+
+
+def lowest(candidates: Iterable[Low]) -> Low:
+    """The least value, attained if it can be. With no candidates, +∞."""
+    best = Low(INF, INF, -1)
+    for low in candidates:
+        order = compare(low.value, best.value)
+        if order < 0 or (order == 0 and best.side and not low.side):
+            best = low
+    return best
+
+
+def finite(p: Point | None, otherwise: str) -> Term:
+    """The point itself. A step that needs it to be finite is rejected if it is not."""
+    if not isinstance(p, Term):
+        raise UndecidedError(otherwise)
+    return p
 
 
 def rational(p: Point) -> fmpq | None:
@@ -104,7 +130,11 @@ def between(lo: Point, hi: Point) -> Term:
 def _outside(p: Point, bits: int, end: int) -> fmpq | None:
     if isinstance(p, float):
         return None
-    return bounds(ball(p, bits))[end] if p.rational is None else p.rational
+    if p.rational is not None:
+        return p.rational
+    while not ball(p, bits).is_finite() and bits < MOST_BITS:  # As with log(exp(10⁻³⁰) − 1).
+        bits *= 2
+    return bounds(ball(p, bits))[end]
 
 
 class Root(Implicit):

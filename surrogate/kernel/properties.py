@@ -8,11 +8,11 @@ from surrogate.kernel.analysis import SYMBOLS, Analysis, Decision, Joint, differ
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.cells import Cell, first_dip, restrict
 from surrogate.kernel.charts import chart
-from surrogate.kernel.extremes import Place, dip, infimum, minima
+from surrogate.kernel.extremes import Place, amplitude, dip, infimum, minima
 from surrogate.kernel.functions import sign, sign_at
 from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign, to_float
-from surrogate.kernel.prover import Question, require
+from surrogate.kernel.prover import require
 from surrogate.kernel.terms import ONE, ZERO, Term
 from surrogate.kernel.waves import has_waves
 from surrogate.kernel.witnesses import find
@@ -196,17 +196,22 @@ def _zero(loss: Analysis, cell: Cell) -> Decision | None:
         return at(cell.sample)
     if cell.is_point:
         return None
-    if not has_waves(cell.term):  # Waves may have infinitely many zeros, and so no chart.
-        zeros = chart(loss.prover, cell.term, cell.lo, cell.hi).zeros
-        return at(zeros[-1]) if zeros else None
-    term = cell.term * sign_at(cell.term, cell.sample)
-    if place := dip(loss.prover, term, cell.lo, cell.hi):
-        reason = f"φ is continuous between m = {show(cell.sample)} and {describe(*place)}"
-        return Decision(True, f"{reason}, and changes sign")
-    if found := loss.prover.known(Question("sign", term, cell.lo, cell.hi)):
-        return at(found.zeros[-1]) if found.zeros else None
-    low = infimum(loss.prover, term, cell.lo, cell.hi)
-    return at(low.point) if low.side == 0 and point_sign(low.value) == 0 else None
+    term, lo, hi = cell.term, cell.lo, cell.hi
+    if has_waves(term):  # They may have infinitely many zeros, and so no chart.
+        term *= sign_at(term, cell.sample)
+        if place := dip(loss.prover, term, lo, hi):
+            lo, hi = cell.sample, Cell(*place).sample
+            lo, hi = (lo, hi) if compare(lo, hi) < 0 else (hi, lo)
+    try:
+        zeros = chart(loss.prover, term, lo, hi).zeros
+    except UndecidedError:
+        if not has_waves(term):
+            raise
+        if place:
+            return Decision(True, f"φ is continuous, and changes sign, for {describe(lo, hi)}")
+        low = infimum(loss.prover, term, lo, hi)
+        return at(low.point) if low.side == 0 and point_sign(low.value) == 0 else None
+    return at(zeros[-1]) if zeros else None
 
 
 def reaches_zero(loss: Analysis) -> Decision:
@@ -226,8 +231,13 @@ def bounded(loss: Analysis) -> Decision:
 
 
 def bounded_below(loss: Analysis) -> Decision:
-    if found := loss.blow_up(0, (-1,)):
-        return escapes(0, *found)
+    try:
+        if found := loss.blow_up(0, (-1,)):
+            return escapes(0, *found)
+    except UndecidedError:
+        if not loss.decide(nonnegative).holds:
+            raise
+        return loss.decide(nonnegative)
     return Decision(True, "each piece is continuous, and stays bounded below towards both its ends")
 
 
@@ -262,4 +272,7 @@ def least_derivative(loss: Analysis, order: int, direction: int) -> float:
 
 def steepest(loss: Analysis, order: int) -> float:
     """The supremum of |φ′| or |φ″|, which is the least Lipschitz or smoothness constant."""
-    return max(abs(least_derivative(loss, order, direction)) for direction in (1, -1))
+    return max(
+        to_float(amplitude(loss.prover, differentiate(piece.term, order), piece.lo, piece.hi))
+        for piece in loss.pieces
+    )

@@ -162,6 +162,8 @@ def log(u: Series, order: int) -> Series:
 
 
 def exp(u: Series, order: int) -> Series:
+    if u.error == FLAT:  # As with a sine: the bounded rest changes the size by a bounded factor.
+        return Series((), exp(Series(u.terms), order).size())
     large, c, small = u.divide()
     growth = dict(large.terms)
     powers: list[Exponent] = [0, 0, 0]

@@ -71,3 +71,9 @@ def calm(summand: Term, small: bool = False) -> Term:
         elif small and a.kind == "sin":
             bound *= a.argument ** int(e)
     return product(kept, monomial.exponent) * bound * number(c)
+
+
+def swings(summand: Term) -> bool:
+    """Whether a summand may differ in sign from its calm form, as it cannot with only sin²."""
+    ((monomial, _),) = summand.parts.items()
+    return any(a.kind in ("sin", "cos") and a.varies and e % 2 for a, e in monomial.powers.items())

@@ -27,10 +27,13 @@ def expression(term: Term, evaluate: bool = True) -> Any:
     if len(term.parts) == 1 or is_line(term):
         return _sum(term, evaluate)
     coefficient, exponent, powers = factor(term)
+    if not exponent and list(powers.values()) == [1]:  # It has no factors to show.
+        return _sum(term, evaluate)
     factors = []
     for base, e in powers.items():
         if e.denominator == 1:
-            scale = _clearing(base)
+            mixed = len({c > 0 for c in base.parts.values()}) == 2
+            scale = _clearing(base) * (-1 if coefficient < 0 and e % 2 and mixed else 1)
             base, coefficient = base * scale, coefficient / fmpq(scale) ** int(e)
         factors.append(_raised(_sum(base, evaluate), e, evaluate))
     return _product(coefficient, exponent, factors, evaluate)
@@ -104,7 +107,8 @@ def _closed_form(root: Root) -> Any:
     atoms = {a for monomial in term.parts for a in monomial.powers if a.varies}
     if len(atoms) == 1 and (groups := term.coefficients(a := atoms.pop())).keys() == {0, 1}:
         line = a.argument.polynomial or []
-        rest = groups[0] * power(groups[1], -1) if not groups[1].varies else None
+        simple = len(groups[1].parts) == 1 or not groups[1].varies
+        rest = groups[0] * power(groups[1], -1) if simple else None
         if a.kind == "atan" and len(line) == 2 and rest is not None and not rest.varies:
             candidates = [
                 (sympy.tan(expression(-rest)) - expression(line[0])) / expression(line[1])

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
-from itertools import count
+from contextlib import suppress
+from functools import cmp_to_key, lru_cache
+from itertools import count, islice
 from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
@@ -18,7 +19,8 @@ from surrogate.kernel.points import Point, between, bounds, compare, to_float
 from surrogate.kernel.prover import Question, Step
 from surrogate.kernel.series import outgrows
 from surrogate.kernel.terms import VARIABLE, ZERO, Term, number
-from surrogate.kernel.waves import calm, has_waves, period, window
+from surrogate.kernel.waves import calm, has_waves, period, swings, window
+from surrogate.search import mixtures
 
 LARGEST_DESCENT = 90
 FARTHEST = 10**40
@@ -31,6 +33,8 @@ def steps(goal: Question) -> Iterator[Step]:
         return
     if len(term.parts) > 1 and _all_one_sign(goal):
         yield ("terms",)
+    if is_mixture(term):
+        yield from _apart(goal)
     if factor(term).powers != {term: 1}:
         yield ("factors",)
         return
@@ -58,6 +62,54 @@ def fits_a_period(goal: Question) -> bool:
     return to_float(goal.hi) - to_float(goal.lo) > 4.1 * to_float(length) and bool(
         window(*goal[1:])
     )
+
+
+@lru_cache(maxsize=256)
+def is_mixture(term: Term) -> bool:
+    """Whether the term adds up unlike functions, and factoring it would not make it easy."""
+    plain, *others = mixtures.groups(term)
+    if len(others) + bool(plain) < 2 or not others or has_waves(term):
+        return False
+    if len(others) > 1 and len(term.parts) > 7 and _has_denominator(term):
+        return True
+    try:
+        largest = _largest_factor(term)
+    except UndecidedError:
+        return True
+    return not _is_easy(largest) and (largest == term or len(largest.parts) > len(term.parts))
+
+
+def _has_denominator(term: Term) -> bool:
+    return any(a.depth and e < 0 for monomial in term.parts for a, e in monomial.powers.items())
+
+
+def _largest_factor(term: Term) -> Term:
+    return max(factor(term).powers, key=lambda base: len(base.parts), default=term)
+
+
+def _apart(goal: Question) -> Iterator[Step]:
+    """Bound the parts of a mixture one by one in its tails, and bisect the rest as it stands."""
+    _, term, lo, hi = goal
+    irregular = _irregular_ends(goal)
+    if not irregular:
+        yield from _enclosures(goal)
+        return
+    yield from mixtures.part_steps(term, lo, hi)
+    (end, side), start = irregular[0], hi if irregular[0][1] > 0 else lo
+    if len(irregular) == 2 or isinstance(start, float):
+        yield ("split", between(lo, hi).text)
+        return
+    for cut in islice(_towards(start, end, side), 4 if abs(to_float(start)) < 30 else 0):
+        if any(mixtures.part_steps(term, *((lo, cut) if side > 0 else (cut, hi)))):
+            yield ("split", cut.text)
+            return
+    if steps := list(_enclosures(goal)):
+        yield from steps
+        return
+    with suppress(UndecidedError):  # Only the tail pays for a common denominator.
+        step = next(_enclosures(goal._replace(term=_largest_factor(term))), None)
+        if step and step[0] == "split":
+            yield step
 
 
 def _all_one_sign(goal: Question) -> bool:
@@ -121,6 +173,7 @@ def _smallest_group(keys: Sequence[object]) -> Step:
     return ("descent", min(groups.values(), key=len), [])
 
 
+@lru_cache(maxsize=1 << 10)
 def _is_regular(term: Term, end: Point) -> bool:
     if isinstance(end, float):
         return False
@@ -189,8 +242,13 @@ class Ruler(NamedTuple):
             ratio = ball(quiet, 64, x) / ruler
             if not ratio.is_finite():
                 return False
-            floor += min(final, float(ratio.mid() if quiet == summand else -abs(ratio.mid())))
+            floor += min(final, _worst(summand, quiet == summand, float(ratio.mid())))
         return floor > sum(self.finals) / 8
+
+
+def _worst(summand: Term, steady: bool, ratio: float) -> float:
+    """The least that a summand's ratio can be, given that of its calm form."""
+    return ratio if steady else -abs(ratio) if swings(summand) else min(ratio, 0.0)
 
 
 def _ruler(term: Term, end: Point, side: int) -> Ruler | None:
@@ -209,7 +267,7 @@ def _ruler(term: Term, end: Point, side: int) -> Ruler | None:
     if not balance or not steady[index] or not sizes[index]:
         return None
     ratios = [size / sizes[index] for size in sizes]
-    finals = [ratio if quiet else -abs(ratio) for ratio, quiet in zip(ratios, steady, strict=True)]
+    finals = list(map(_worst, summands, steady, ratios))
     return Ruler(summands, index, small, finals) if sum(finals) > 1e-9 else None
 
 

@@ -9,7 +9,12 @@ from surrogate.kernel.prover import Prover, Question, Step
 from surrogate.kernel.witnesses import Counterexample
 from surrogate.search import charts, extremes, probabilities, witnesses
 
-_QUESTIONS = {"sign": charts.steps, "dip": extremes.dip_steps, "infimum": extremes.infimum_steps}
+_QUESTIONS = {
+    "sign": charts.steps,
+    "dip": extremes.dip_steps,
+    "infimum": extremes.infimum_steps,
+    "amplitude": extremes.amplitude_steps,
+}
 
 
 def search(prover: Prover, goal: Any) -> Iterator[Step]:

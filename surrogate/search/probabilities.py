@@ -56,7 +56,7 @@ def _best(samples: Sequence[Sample], theta: Fraction) -> tuple[float, Fraction]:
 
 
 def calibration_steps(goal: Calibration) -> Iterator[Step]:
-    if goal.text == "cover":
+    if "cover" in goal.text:
         yield from _covers(_samples(fold(goal.loss)), _samples(goal.folds))
         return
     samples = _samples(goal.folds)
@@ -103,4 +103,7 @@ def loss_steps(goal: About) -> Iterator[Step]:
     yield from (("unattained", str(eta)) for eta in (_SPREAD[0], _NEAR_ONE[0], _NEAR_ONE[-1]))
     grid = sorted([*_SPREAD, *_NEAR_ONE, *_NEAR_HALF, *(Fraction(k, 40) for k in range(20, 40))])
     pairs = sorted(pairwise(dict.fromkeys(grid)), key=lambda p: p[0].denominator * p[1].denominator)
-    yield from (("shared", str(a), str(b)) for a, b in pairs)
+    samples = _samples(fold(goal.loss))
+    best = {eta: min(_best(samples, s * (2 * eta - 1)) for s in (1, -1))[1] for eta in grid}
+    alike = [(a, b) for a, b in pairs if best[a] == best[b]]
+    yield from (("shared", str(a), str(b)) for a, b in alike[:8])

@@ -13,11 +13,11 @@ from flint import arb
 
 from surrogate.formulas.symbols import m
 from surrogate.kernel import points
-from surrogate.kernel.analysis import Analysis, Joint, differentiate
+from surrogate.kernel.analysis import Analysis, differentiate
 from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.cells import Cell, locate
-from surrogate.kernel.functions import sign
+from surrogate.kernel.factoring import factor
 from surrogate.kernel.limits import limit
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.splitting import split, value_at
@@ -96,7 +96,7 @@ class Shape:
     """A formula that has been proved defined everywhere, and split into analytic pieces."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.cells = analysis.cells
+        self._analysis, self.cells = analysis, analysis.cells
         self.pieces = tuple(Piece(cell) for cell in analysis.pieces)
 
     def enclose(self, x: float | Fraction, order: int = 0, side: int = 0, bits: int = 64) -> arb:
@@ -125,9 +125,7 @@ class Shape:
     def slopes(self, point: Any) -> tuple[Any, Any] | None:
         """The exact one-sided derivatives at a point, or None at a jump."""
         with allowance(SECONDS_TO_EVALUATE):
-            at, cells = constant(point), self.cells
-            before, after = locate(cells, at, -1), locate(cells, at, 1)
-            joint = Joint(before, locate(cells, at).part(at, at), after)
+            joint = self._analysis.joint(constant(point))
             if not joint.continuous:
                 return None
             left, right = joint.slopes
@@ -149,15 +147,9 @@ def _sharp_ball(value: points.Point, bits: int) -> arb:
     work = bits + 64
     while work < 1 << 15:
         if (found := ball(value, work)).is_finite() and _is_sharp(found, bits):
-            return arb(0) if found.contains(0) and _is_zero(value) else found
+            return arb(0) if found.contains(0) and not factor(value).coefficient else found
         work *= 3
     raise UndecidedError("a value of the formula could not be enclosed")
-
-
-def _is_zero(value: Term) -> bool:
-    with suppress(UndecidedError), allowance(0.01):
-        return sign(value) == 0
-    return False
 
 
 def constant(expr: Any) -> Term:
