@@ -187,8 +187,8 @@ def _link(loss: Loss) -> Table:
 def probability(loss: LossLike, score: Any) -> Any:
     """The η for which a score a is the Bayes minimiser: φ′(−a)/(φ′(−a) + φ′(a)).
 
-    It is 1 for a score that is too high for every η, and 0 for one too low. Raises unless the
-    loss is proved to recover probabilities, which the hinge does not.
+    A score that is too extreme for every η gives 1 or 0, by the label that it favours. Raises
+    unless the loss is proved to recover probabilities, which the hinge does not.
 
     >>> probability("logistic", "log(3)"), probability("squared", [-0.5, 0, 7])
     (3/4, array([0.25, 0.5 , 1.  ]))

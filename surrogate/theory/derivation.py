@@ -24,9 +24,11 @@ from surrogate.theory.entries import (
     attempt,
     definition,
     is_readable,
+    jump,
     solution,
     table,
     wants_values,
+    weighted,
     within,
 )
 from surrogate.theory.optima import links, transform
@@ -36,7 +38,16 @@ from surrogate.theory.optima.proximal import convex_prox
 from surrogate.theory.optima.regimes import Place, Regime
 from surrogate.theory.optima.tidying import length, written, written_constant
 from surrogate.theory.report import check
-from surrogate.theory.sheet import Block, Definition, Math, Section, Sheet, Table, line, words
+from surrogate.theory.sheet import (
+    Block,
+    Definition,
+    Math,
+    Section,
+    Sheet,
+    Table,
+    line,
+    words,
+)
 
 ETA, THETA, EPSILON, U, V, STEP = sympy.symbols("η θ ε u v t", real=True)
 _ETAS = ["1/2", "3/5", "3/4", "9/10", "99/100"]
@@ -118,7 +129,7 @@ class _Topics:
         if is_readable(found):
             yield definition("φ″(m) =", found, m)
         joints = [j for j in self.analysis.joints if any(j.point == c.lo for c in cells[1::2])]
-        jumps = [(line(written_constant(j.point)), _jump(j)) for j in joints]
+        jumps = [(line(written_constant(j.point)), jump(j)) for j in joints]
         if jumps:
             yield Table([(line("m"), line("φ′(m+) − φ′(m−)")), *jumps])
         yield self._verdict("convex", "Convex", "Not convex")
@@ -169,7 +180,7 @@ class _Topics:
     def risk(self) -> Iterator[Block]:
         yield "The expected loss of a score a where P(Y = +1) = η, and its infimum over a:"
         right, wrong = (bayes.conditional_risk(self.phi, eta, SCORE) for eta in (1, 0))
-        risk = line(_weighted(ETA, right), " + ", _weighted(1 - ETA, wrong))
+        risk = line(weighted(ETA, right), " + ", weighted(1 - ETA, wrong))
         if len(risk.text) > TOO_LONG // 2 or right.has(sympy.Piecewise):
             risk = line("η·φ(a) + (1 − η)·φ(−a)")
         yield Definition(line("C(η, a) ="), [(risk, None)])
@@ -241,12 +252,13 @@ class _Topics:
         if status == "refuted":
             yield "So ψ is zero near 0, and the least φ-risk need not bring the least 0/1 risk."
         elif status == "proved":
-            yield from _solved_bound(attempt(lambda: links.risk_bound(cells)) if cells else None)
+            found = attempt(lambda: links.risk_bound(cells), SECONDS / 3) if cells else None
+            yield from _solved_bound(found)
 
 
 def _solved_bound(found: links.Bound | None) -> Iterator[Block]:
     if found and found.floor:
-        floor = written(found.floor, Cell(ZERO, ONE)).xreplace({m: THETA})
+        floor = written_constant(found.floor[0]) * THETA ** found.floor[1]
         yield Definition(line("ψ(θ) ≥"), [(line(floor), line(words("for "), "0 ≤ θ ≤ 1"))])
     yield "So if the excess φ-risk is ε:"
     size = line("ψ⁻¹(ε)")
@@ -277,20 +289,3 @@ def _slopes(joint: Joint) -> Item:
         return left if order == 0 and isinstance(left, Term) else ()
     places = (Place(left, left), Place(left, right), Place(right, right))
     return tuple(p for p in places if p.lo is not p.hi or isinstance(p.lo, Term))
-
-
-def _jump(joint: Joint) -> Math:
-    if not joint.continuous:
-        return line("φ", words(" itself jumps"))
-    left, right = joint.slopes
-    if isinstance(left, Term) and isinstance(right, Term):
-        return line(written_constant(right - left))
-    if left is None or right is None or left == right:
-        return words("undefined")
-    return line("∞" if compare(left, right) < 0 else "−∞")
-
-
-def _weighted(weight: Any, expr: Any) -> Math:
-    if expr.is_Add or expr.is_number or expr.could_extract_minus_sign():
-        return line("(", weight, ")·(", expr, ")") if weight.is_Add else line("η·(", expr, ")")
-    return line(weight * expr)

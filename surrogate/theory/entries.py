@@ -8,11 +8,15 @@ from typing import Any, TypeGuard, TypeVar
 import sympy
 
 from surrogate.errors import SurrogateError
+from surrogate.formulas.printing import pretty
 from surrogate.formulas.symbols import m
+from surrogate.kernel.analysis import Joint
 from surrogate.kernel.budget import UndecidedError, allowance
+from surrogate.kernel.points import compare
+from surrogate.kernel.terms import Term
 from surrogate.theory.optima.cases import Case
 from surrogate.theory.optima.tidying import length, written_constant
-from surrogate.theory.sheet import Block, Definition, Math, Table, line, words
+from surrogate.theory.sheet import Block, Definition, Math, Table, enclosed, line, words
 
 SECONDS = 1.5
 """Processor time for each closed form, and for each value in a table."""
@@ -21,9 +25,9 @@ LONG, TOO_LONG = 60, 200
 T = TypeVar("T")
 
 
-def attempt(find: Callable[[], T]) -> T | None:
+def attempt(find: Callable[[], T], seconds: float = SECONDS) -> T | None:
     try:
-        with allowance(SECONDS):
+        with allowance(seconds):
             return find()
     except UndecidedError:
         return None
@@ -70,7 +74,7 @@ def definition(
             shown = solution(line(left_side), right_side, formula.base_set, equation)
         else:
             alone = braces and not isinstance(formula, sympy.Set)
-            shown = line("{", formula, "}") if alone else line(formula)
+            shown = enclosed("{", formula, "}") if alone else line(formula)
         ends = (_brief(written_constant(end)) for end in case[:2])
         rows.append((shown, within(next(ends), next(ends), case.closed, variable)))
     return Definition(line(left), rows)
@@ -106,7 +110,7 @@ def table(
             shown = words("unknown")
         except SurrogateError:  # The minimum is not attained.
             shown = words("empty")
-        rows.append((line(point), shown))
+        rows.append((line(pretty(point)), shown))
     yield Table(rows)
 
 
@@ -118,3 +122,26 @@ def _decimal(value: Any) -> Any:
     ):
         return value
     return sympy.Float(float(value)) if not value.is_Float else value
+
+
+def jump(joint: Joint) -> Math:
+    """The right slope less the left one."""
+    if not joint.continuous:
+        return line("φ", words(" itself jumps"))
+    left, right = joint.slopes
+    if isinstance(left, Term) and isinstance(right, Term):
+        return line(written_constant(right - left))
+    if left is None or right is None or left == right:
+        return words("undefined")
+    return line("∞" if compare(left, right) < 0 else "−∞")
+
+
+def weighted(weight: Any, expr: Any) -> Math:
+    if line(expr).text.startswith("1/") and not expr.is_Add:
+        return line(weight * expr)
+    first, second = (enclosed("(", x, ")") if _is_loose(x) else line(x) for x in (weight, expr))
+    return line(first, "·", second)
+
+
+def _is_loose(expr: Any) -> bool:
+    return bool(expr.is_Add or expr.could_extract_minus_sign())

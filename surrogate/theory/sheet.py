@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy
@@ -14,8 +15,13 @@ from surrogate.formulas.printing import latex, pretty
 from surrogate.theory.steps.writing import latex_document, spell
 
 DIGITS = 10
+PAGE = 76
+"""A formula of about this many characters fills a line of a LaTeX article."""
 CLOSING = "Every formula was proved before it was shown. Decimals come from rigorous enclosures."
 Spelling = Callable[[str], str]
+_OPERATOR = re.compile(
+    r"(?<!\^)\{(-|\\leq?|\\geq?|\\cup)\}"
+)  # In braces it would lose its spacing.
 
 
 class Math(NamedTuple):
@@ -32,7 +38,14 @@ def line(*parts: Any) -> Math:
 
 
 def words(text: str) -> Math:
-    return Math(text, rf"\text{{{text}}}")
+    """A minus that follows the words is a sign, and not a subtraction."""
+    return Math(text, rf"\text{{{text}}}" + r"\mathopen{}" * text.endswith(" "))
+
+
+def enclosed(opening: str, inside: Any, closing: str) -> Math:
+    """Between brackets that grow with it."""
+    left, right, inside = line(opening), line(closing), line(inside)
+    return Math(opening + inside.text + closing, rf"\left{left.tex} {inside.tex} \right{right.tex}")
 
 
 def _math(node: Any) -> Math:
@@ -40,7 +53,7 @@ def _math(node: Any) -> Math:
         return node
     if isinstance(node, str):
         tex = re.sub("[{}]", r"\\\g<0>", node).replace("*", "^*")
-        return Math(node, spell(tex, prose=False))
+        return Math(node, _OPERATOR.sub(r" \1 ", spell(tex, prose=False)))
     if isinstance(node, sympy.Set):
         return _set(node)
     if node.is_Float:
@@ -55,10 +68,10 @@ def _set(node: Any) -> Math:
         return words("empty")
     if isinstance(node, sympy.Interval):
         opening, closing = "[("[bool(node.left_open)], "])"[bool(node.right_open)]
-        return line(opening, node.start, ", ", node.end, closing)
+        return enclosed(opening, line(node.start, ", ", node.end), closing)
     joint = " ∪ " if node.is_Union else ", "
     members = [part for member in node.args for part in (joint, member)][1:]
-    return line(*members) if node.is_Union else line("{", *members, "}")
+    return line(*members) if node.is_Union else enclosed("{", line(*members), "}")
 
 
 class Definition(NamedTuple):
@@ -82,11 +95,41 @@ class Definition(NamedTuple):
             left = indent
 
     def tex(self) -> str:
+        room = PAGE - len(self.left.text)
+        values = max(len(value.text) for value, _ in self.rows)
+        if values + max(len(test.text) if test else 0 for _, test in self.rows) > room:
+            rows = [row for value, test in self.rows for row in _stacked(value, test, room)]
+            name, options = ("cases", "") if self.rows[1:] else ("array", "[t]{l}")
+            return _environment(name, rows, self.left.tex + " ", options)
         if len(self.rows) == 1:
             value, test = self.rows[0]
             return f"{self.left.tex} {value.tex}" + (rf" \qquad {test.tex}" if test else "")
         rows = [rf"{value.tex} & {test.tex if test else ''}" for value, test in self.rows]
         return _environment("cases", rows, before=self.left.tex + " ")
+
+
+def _stacked(value: Math, test: Math | None, room: int) -> list[str]:
+    """One case on as many rows as it needs. A long sum is broken between its terms."""
+    rows, depth, start = [], 0, 0
+    most = room * len(value.tex) / len(value.text)
+    cuts = []
+    for token in re.finditer(r"\\left|\\right|\\begin|\\end|\\.|[{}]| [+-] ", value.tex):
+        depth += _DEPTHS.get(token[0], 0)
+        cuts += [token.start()] * (not depth and token[0].startswith(" "))
+    for cut, following in pairwise([*cuts, len(value.tex)]):
+        if following - start > most:
+            rows.append(value.tex[start:cut])
+            start = cut
+    rows.append(value.tex[start:])
+    rows[1:] = [rf"\quad {{}}{row}" for row in rows[1:]]
+    if test and len(value.text) + len(test.text) <= room:
+        rows[-1] += rf" \quad {test.tex}"
+    elif test:
+        rows.append(rf"\qquad {test.tex}")
+    return rows
+
+
+_DEPTHS = {"{": 1, r"\left": 1, r"\begin": 1, "}": -1, r"\right": -1, r"\end": -1}
 
 
 class Table(NamedTuple):
@@ -102,7 +145,7 @@ class Table(NamedTuple):
 
     def tex(self) -> str:
         head, first, *rest = (f"{x.tex} & {y.tex}" for x, y in self.rows)
-        return _environment("array", [head, rf"\hline {first}", *rest], options="{c|c}")
+        return _environment("array", [head, rf"\hline {first}", *rest], options="{c|l}")
 
 
 def _environment(name: str, rows: Sequence[str], before: str = "", options: str = "") -> str:
@@ -144,7 +187,9 @@ class Section:
 
     def latex(self) -> str:
         blocks = [
-            spell(block, prose=True) if isinstance(block, str) else f"\\[\n{block.tex()}\n\\]"
+            f"\n{spell(block, prose=True)}"
+            if isinstance(block, str)
+            else f"\\[\n{block.tex()}\n\\]"
             for block in self.blocks
         ]
         return "\n".join([rf"\subsection*{{{spell(self.title, prose=True)}}}", *blocks])

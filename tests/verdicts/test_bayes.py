@@ -16,7 +16,6 @@ from sympy import FiniteSet, Interval, Rational, S, Union, log, oo, sqrt
 
 import surrogate as sg
 from surrogate.losses.loss import as_loss
-from surrogate.theory.bayes import probability
 
 LINES = (Path(__file__).parents[1] / "data" / "losses.jsonl").read_text().splitlines()
 LABELLED = {entry["name"]: entry for entry in map(json.loads, LINES)}
@@ -235,8 +234,34 @@ def test_the_bound_is_tight_at_the_score_zero(loss):
 @pytest.mark.parametrize("loss", ["squared_hinge", "logistic", "smooth_hinge", "probit", "focal"])
 def test_the_link_undoes_the_minimiser(loss):
     etas = np.array([1e-6, 0.1, 0.5, 0.7, 0.999])
-    assert probability(loss, sg.bayes_minimizer(loss, etas)) == pytest.approx(etas, rel=1e-9)
-    assert probability(loss, [-1e4, 1e4]).tolist() == [0, 1]
+    assert sg.probability(loss, sg.bayes_minimizer(loss, etas)) == pytest.approx(etas, rel=1e-9)
+    assert sg.probability(loss, [-1e4, 1e4]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        ("Min((1 - m)**2, 4)", [0, 0, 0.75, 1, 1]),
+        ("(1 + m)**2", [1, 1, 0.25, 0, 0]),
+        ("Heaviside(-m) + exp(-m)", 1 / (1 + np.exp([10, 4, -1, -4, -10]))),
+    ],
+)
+def test_the_link_of_an_unusual_loss(loss, expected):
+    assert sg.probability(loss, [-5, -2, 0.5, 2, 5]) == pytest.approx(expected)
+
+
+def test_a_minimiser_that_its_formula_would_disguise():
+    assert sg.bayes_minimizer("cosh(1 - m)", "1/2") == 0
+
+
+def test_a_wavy_loss_whose_best_wrong_score_is_zero():
+    loss = "exp(-m)*(2 + cos(m))"
+    assert sg.psi(loss, 0.5) == pytest.approx(3 - risks(loss, 0.75).min(), abs=1e-6)
+
+
+def test_eta_may_share_its_name_with_the_score():
+    a = sympy.Symbol("a", real=True)
+    assert sg.bayes_minimizers("focal", a).args[1].expr.free_symbols == {a}
 
 
 def test_conditional_risk_answers_in_kind():
@@ -264,9 +289,12 @@ def test_conditional_risk_answers_in_kind():
         (lambda: sg.psi("hinge", None), "real number"),
         (lambda: sg.psi("hinge", 1j), "real number"),
         (lambda: sg.psi("hinge", True), "real number"),
+        (lambda: sg.psi("hinge", sympy.Symbol("z", imaginary=True)), "must be real"),
+        (lambda: sg.bayes_minimizer("hinge", sympy.Symbol("n", negative=True)), "at least 0"),
+        (lambda: sg.probability("exp(-m) + Heaviside(-m - 1)/10**6", 1), "do not give prob"),
         (lambda: sg.bayes_minimizers("hinge", [0.1, 0.2]), "one number"),
         (lambda: sg.psi(sg.Loss("c*exp(-m)", assume="c > 0"), 0.5), "free parameters"),
-        (lambda: probability("hinge", 1), "do not give probabilities"),
+        (lambda: sg.probability("hinge", 1), "do not give probabilities"),
     ],
 )
 def test_refusals_name_the_cause(call, message):

@@ -1,6 +1,8 @@
 """The sheet that `derive` writes, as text, Markdown and LaTeX."""
 
+import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +17,8 @@ AWKWARD = [
     "Max(exp(-m), 2 - m)",
     "Piecewise((1, Eq(m, 0)), (1 - m + sign(m - 2), m < 3), (0, True))",
     "Max(1 - 3*m, 1 - m, 0)",
+    "log(1 + exp(-m)) + Max(0, 1 - m)",
+    "log(1 + exp(-m)) + 1/(1 + exp(m))",
     "-m**2",
     "5",
 ]
@@ -52,6 +56,12 @@ def test_nothing_is_unknown_in_the_catalogue(name):
         ("probit", "conjugate", "where φ′(m) = u for u < 0"),
         ("hinge", "prox", "1 for 1 − t ≤ v ≤ 1"),
         ("logistic", "prox", "0 0.4010581375"),  # a = 1/(1 + eᵃ)
+        ("dwd", "prox", "the a in (1/2, ∞) with a − t/(4a²) = v"),
+        ("focal", "risk", "C(η, a*(η)) for 0 < η < 1"),
+        ("smooth_hinge", "minimizer", "(2η − 1)/(1 − η) for 0 < η ≤ 1/2"),
+        ("Min((1 - m)**2, 4)", "link", "Scores give probabilities"),
+        ("savage", "bound", "R(f) − R* ≤ 2√ε"),
+        ("focal", "bound", "R(f) − R* ≤ ψ⁻¹(ε)"),
         ("squared", "risk", "H(η) = 4η"),
         ("hinge", "minimizer", "[−1, 1] for η = 1/2"),
         ("probit", "minimizer", "√2·erfinv(2η − 1)"),
@@ -71,11 +81,11 @@ def test_what_a_section_says(loss, section, expected):
     assert expected in said(loss, section)
 
 
-def test_no_parabola_is_claimed_under_a_psi_that_falls_below_it():
-    """Here ψ starts as a multiple of θ², and then grows more slowly."""
-    loss = "Abs(1 - m)**(5/4) + Max(0, 1 - m)**2"
-    assert sg.psi(loss, 1.0) < sg.psi(loss, 1e-4) / 1e-8
-    assert "ψ(θ) ≥" not in said(loss, "bound")
+def test_a_parabola_is_lowered_until_it_lies_under_psi():
+    """Here ψ = θ − (1 − θ)·atanh(θ). It starts as θ², and then falls below that."""
+    psi = [x - (1 - x) * math.atanh(x) - c * x * x for c in (1, 3 / 4) for x in (0.3, 0.5, 0.7)]
+    assert max(psi[:3]) < 0 < min(psi[3:])
+    assert "ψ(θ) ≥ 3θ²/4 " in said("madaboost", "bound")
 
 
 def test_sections_render_in_jupyter():
@@ -102,6 +112,8 @@ def test_latex_compiles(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-draftmode", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout[-1500:]
+    overhangs = re.findall(rb"Overfull .hbox \((\d+)", done.stdout)
+    assert max(map(int, overhangs), default=0) < 72  # an inch, which the margin has room for
 
 
 def test_the_command_fits_a_narrow_ascii_terminal():

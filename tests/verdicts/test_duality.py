@@ -166,6 +166,42 @@ def test_conjugate_is_accurate_near_the_ends_of_its_domain():
     assert sg.conjugate("hinge/10", -0.1) == -0.1  # The double −0.1 is just below −1/10.
 
 
+def test_a_conjugate_whose_maximiser_is_too_far_out_for_doubles():
+    gaps = np.array([2.0**-53, 2.0**-40])
+    assert sg.conjugate("sqrt(1 + m**2)", 1 - gaps) == pytest.approx(-np.sqrt(gaps * (2 - gaps)))
+    fair = "Abs(m) - log(1 + Abs(m))"
+    assert sg.conjugate(fair, gaps - 1) == pytest.approx(gaps - 1 - np.log(gaps), rel=1e-14)
+    slow = "Piecewise((1 - m, m < 0), (1 - log(1 + m), True))"
+    assert sg.conjugate(slow, -1e-320) == pytest.approx(-2 - math.log(1e-320), rel=1e-14)
+
+
+def test_kinks_with_no_closed_form_tie_along_a_straight_piece():
+    assert sg.conjugate("Max(exp(-m), 2 - m)", -1) == -2
+
+
+def test_each_point_may_have_its_own_step():
+    x, sizes = np.linspace(-300, 300, 61), np.logspace(-3, 3, 61)[::-1]
+    expected = x + special.wrightomega(np.log(sizes) - x)
+    assert sg.prox("exponential", x, sizes) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_huge_step_does_not_swallow_the_kink():
+    assert sg.prox("hinge", -1e17, 1e17) == 0
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        ("(sqrt(4 + m**2) - m)/2", lambda x: -2 * math.sqrt(-x * (1 + x))),
+        ("log(cosh(1 - m))", lambda x: x + x * math.atanh(x) + math.log(1 - x * x) / 2),
+        ("(1 - m)**4 - m/3", lambda x: x + 1 / 3 + 3 * abs((x + 1 / 3) / 4) ** (4 / 3)),
+    ],
+)
+def test_conjugates_that_take_some_solving(loss, expected):
+    for x in (-0.9, -0.5, -0.1):
+        assert float(sg.conjugate(loss, u).subs(u, x)) == pytest.approx(expected(x), rel=1e-12)
+
+
 def test_arrays_keep_their_shape_and_are_not_changed():
     x = np.array([[-1.0, 0.75], [np.nan, np.inf]])
     np.testing.assert_equal(sg.prox("hinge", x, [0.5, 0]), [[-0.5, 0.75], [np.nan, np.inf]])
@@ -195,6 +231,7 @@ def test_a_loss_that_bends_infinitely_often():
         (lambda: sg.prox("hinge", 0.0, -1), "step is -1.0, but it must be at least 0"),
         (lambda: sg.prox("hinge", 0, -1), "step is -1, but it must be at least 0"),
         (lambda: sg.prox("hinge", v, -1), "at least 0"),
+        (lambda: sg.prox("hinge", v, -t), "at least 0"),
         (lambda: sg.prox("hinge", 0.0, math.inf), "finite"),
         (lambda: sg.prox("hinge", [1, 2, 3], [1, 2]), "broadcast"),
         (lambda: sg.prox("-m**2", 1.0, 1), "falls without bound"),

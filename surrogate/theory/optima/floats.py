@@ -55,11 +55,8 @@ class Arc:
         if self.line:
             return np.clip((v - s * self.line[0]) / (w + s * self.line[1]), self.lo, self.hi)
         nodes, slopes = self._table
-        i, j = np.zeros(v.size, np.intp), np.full(v.size, nodes.size - 1)
-        for _ in range((nodes.size - 2).bit_length()):
-            k = (i + j) >> 1
-            above = (w * nodes[k] + s * slopes[k] > v) & (k > i)
-            i, j = np.where(above, i, k), np.where(above, k, j)
+        i = self._bracket(w, s, v)
+        j = i + 1
         lo, hi = nodes[i], nodes[j]
         under, over = v - w * lo - s * slopes[i], w * hi + s * slopes[j] - v
         guess = lo + (hi - lo) * (under / (under + over))
@@ -67,6 +64,18 @@ class Arc:
         guess = np.where((lo == -LARGEST) | (hi == LARGEST), outer, guess)
         guess = np.where((lo <= guess) & (guess <= hi), guess, _middle(lo, hi))
         return self._newton(w, s, v, guess, lo, hi)
+
+    def _bracket(self, w: float, s: Floats, v: Floats) -> NDArray[np.intp]:
+        """The last node of the table at which the left side has not passed v."""
+        nodes, slopes = self._table
+        if (s == s[0]).all():
+            levels: Floats = w * nodes + s[0] * slopes
+            return levels[1:-1].searchsorted(v, side="right")
+        i = np.zeros(v.size, np.intp)
+        for bit in reversed(range((nodes.size - 2).bit_length())):
+            k = np.minimum(i + (1 << bit), nodes.size - 2)
+            i = np.where(w * nodes[k] + s * slopes[k] > v, i, k)
+        return i
 
     def _newton(self, w: float, s: Floats, v: Floats, a: Floats, lo: Floats, hi: Floats) -> Floats:
         """Newton's method, which bisects instead whenever its steps do not halve."""
@@ -88,7 +97,8 @@ class Arc:
             quick = (sound & (np.abs(step) < stride / 2) & (lo < newton) & (newton < hi))[keep]
             pending, s, v, lo, hi = pending[keep], s[keep], v[keep], lo[keep], hi[keep]
             following = newton[keep]
-            following[~quick] = _middle(lo[~quick], hi[~quick])
+            if not quick.all():
+                following[~quick] = _middle(lo[~quick], hi[~quick])
             a, stride = following, np.abs(following - a[keep])
         return out
 

@@ -14,7 +14,7 @@ from surrogate.errors import SurrogateError
 from surrogate.formulas.symbols import m
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.cells import Cell, by_sign, first_dip, locate
-from surrogate.kernel.functions import derivative, power, sign
+from surrogate.kernel.functions import derivative, power, sign, sign_at
 from surrogate.kernel.limits import limit
 from surrogate.kernel.points import INF, Point, compare, point_sign, to_float
 from surrogate.kernel.prover import Prover, require
@@ -56,7 +56,7 @@ def _inner_regimes(loss: Loss) -> list[Regime]:
 
 @lru_cache(maxsize=256)
 def link_cells(loss: Loss) -> list[Cell]:
-    """η = φ′(−a)/(φ′(−a) + φ′(a)), and 1 or 0 where a is too high or too low for every η."""
+    """η = φ′(−a)/(φ′(−a) + φ′(a)), or if that is no probability, 1 or 0 as a favours a label."""
     parts, (recovers, reason) = risk_parts(loss), recovers_probabilities(loss)
     if not recovers:
         raise SurrogateError(
@@ -95,15 +95,16 @@ def _link_pieces(prover: Prover, part: Part) -> Iterator[Cell]:
                 assert part.curve is not None
                 yield Cell(piece.lo, piece.hi, part.curve)
             else:
-                yield Cell(piece.lo, piece.hi, ONE if at_zero + at_one > 0 else ZERO)
+                favour = -sign_at(part.rate, piece.sample) or sign(piece.sample)
+                yield Cell(piece.lo, piece.hi, ONE if favour > 0 else ZERO)
 
 
 class Bound(NamedTuple):
-    """A term in ε that is at least ψ⁻¹(ε) for 0 ≤ ε ≤ `reach`. It comes from `floor` ≤ ψ."""
+    """At least ψ⁻¹(ε), for 0 ≤ ε ≤ `reach`. With a `floor` (c, k), it inverts c·θᵏ ≤ ψ(θ)."""
 
     term: Term
     reach: Point
-    floor: Term | None = None
+    floor: tuple[Term, int] | None = None
 
 
 def risk_bound(psi: Sequence[Cell]) -> Bound | None:
@@ -116,10 +117,10 @@ def risk_bound(psi: Sequence[Cell]) -> Bound | None:
         if isinstance(start, Term) and point_sign(start) > 0:
             lower = min(start, psi[-1].value, key=to_float)
             for scale in dict.fromkeys((start, lower, lower * fmpq(3, 4), lower * fmpq(1, 2))):
-                floor = scale * X**degree
-                gaps = [cell._replace(term=cell.term - floor) for cell in psi]
+                gaps = [cell._replace(term=cell.term - scale * X**degree) for cell in psi]
                 if degree == 1 or not first_dip(prover, gaps):  # ψ lies above its tangents.
-                    return Bound(power(X * power(scale, -1), Fraction(1, degree), ONE), INF, floor)
+                    inverse = power(X * power(scale, -1), Fraction(1, degree), ONE)
+                    return Bound(inverse, INF, (scale, degree))
     return None
 
 

@@ -29,7 +29,7 @@ from surrogate.search.guide import search
 from surrogate.theory.optima.inversion import quotient, vanishes
 
 SECONDS = 0.5
-LONGEST_CONSTANT, LONGEST_ROOT = 70, 24
+LONGEST_CONSTANT, LONGEST_ROOT = 70, 14
 """Characters in an exact constant, and in one that names the root of an equation."""
 _ANYWHERE = Cell(ZERO, ZERO)
 
@@ -212,7 +212,7 @@ def _absorbed_sign(form: Any) -> Any:
     """−(1 − m)/(1 + m) as (m − 1)/(1 + m)."""
     factors = sympy.Mul.make_args(form)
     first = next((f for f in factors if f.is_Add), None)
-    if first is None or not form.could_extract_minus_sign():
+    if first is None or not form.could_extract_minus_sign() or pretty(-first).startswith("−"):
         return form
     return sympy.Mul(-1, -first, *(f for f in factors if f is not first))
 
