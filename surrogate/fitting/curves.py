@@ -226,7 +226,7 @@ class Analytic(Curve):
         good &= np.abs(miss) <= 0.1 * np.abs(rates)
         found, at, height = np.where(good, rates, -slope), margins.copy(), height - good * drop
         # At a kink, or wherever else the curvature is no guide, look for the nearest such point.
-        rows = (~good | (drop > 1e-12 * np.abs(rates))).nonzero()[0]
+        rows = (~good | (drop > 1e-10 * np.abs(rates))).nonzero()[0]
         for step in (1e-15, 1e-13, 1e-10, 1e-7, 1e-5, 1e-3):
             rows = rows[~good[rows] | (width[rows] > 1e3 * step * unit[rows])]
             if not rows.size:

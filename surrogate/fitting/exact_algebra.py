@@ -83,6 +83,11 @@ def shortest(
     r = moved(offset, ONE, times(A.transpose(), u))
     movable = [k for k, (lo, hi) in enumerate(bounds) if lo is None or lo != hi]
     free = [movable[k] for k in independent([rows[k] for k in movable], width)]
+    shortlist: list[int] = []
+
+    def helps(k: int, slope: fmpq) -> bool:
+        return bool(slope and u[k] != bounds[k][slope < 0])
+
     while True:
         while free:
             F = matrix([rows[k] for k in free], width)
@@ -94,12 +99,16 @@ def shortest(
             free = [k for k in free if u[k] not in bounds[k]]
             if step == 1:
                 break
-        slopes = times(A, r)
-        useful = [k for k in movable if slopes[k] and u[k] != bounds[k][slopes[k] < 0]]
-        if not useful:
+        while shortlist and not helps(shortlist[-1], dot(rows[shortlist[-1]], r)):
+            shortlist.pop()
+        if not shortlist:  # Looking at every row is slow, so one look serves for several rounds.
+            slopes = times(A, r)
+            useful = sorted((abs(slopes[k]), k) for k in movable if helps(k, slopes[k]))
+            shortlist = [k for _, k in useful[-1 - len(useful) // 8 :]]
+        if not shortlist:
             return r, u
         # r is orthogonal to the free rows and not to this one, so they stay independent.
-        free.append(max(useful, key=lambda k: abs(slopes[k])))
+        free.append(shortlist.pop())
 
 
 def _inside(lo: fmpq | None, hi: fmpq | None) -> fmpq:

@@ -64,9 +64,9 @@ def from_subsample(problem: Problem) -> Array | None:
     return None
 
 
-def band_size(problem: Problem) -> int:
-    """How many rows near a break to keep. About p of them will end on one."""
-    return 4 * len(problem.l1) + 40
+def band_size(coefficients: int) -> int:
+    """How many rows near a break to keep. About one for each coefficient will end on one."""
+    return 4 * coefficients + 40
 
 
 def from_smoothing(problem: Problem) -> Guess:
@@ -93,7 +93,10 @@ def near_the_breaks(
     Rows on one straight piece cost the same as their weighted mean, so long as they stay on it. Any
     that do not stay are kept next time. This gives up once half of the rows are being kept.
     """
-    A, curve, band = problem.A, problem.curve, band_size(problem)
+    A, curve = problem.A, problem.curve
+    used = int(np.count_nonzero(guess.theta))
+    # The guess is out by about √(used/n), and more rows lie within that distance as n grows.
+    band = max(band_size(used), int(0.6 * (used * len(A)) ** 0.5))
     margins = A.dot(guess.theta)
     pieces = curve.locate(margins)
     kept = ~curve.straight[pieces]

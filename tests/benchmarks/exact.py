@@ -35,6 +35,8 @@ def main():
             for kind in kinds
         ]
         print(f"{n} x {d}", *(f"{1000 * t:.1f}" for t in times), sep=" | ", flush=True)
+    threshold = seconds(sg.lambda_max, *problem(2000, 10), exact=True)
+    print(f"hinge lambda_max, 2000 x 10 | {1000 * threshold:.0f}")
     print("\nbest_zero_one | s")
     limits = [(n, d) for d, n in MOST_POINTS.items()]
     for n, d in [(12, 2), (200, 2), (100, 3), *limits, (MOST_POINTS_OTHERWISE, 9)]:

@@ -28,7 +28,7 @@ from tests.fitting.problems import LOSSES, degenerate, objective
 CELLS = list(itertools.product(["hinge", "logistic", "squared_hinge"], ["l1", "l2"]))
 DATA = ["20x3", "200x10", "cancer-scaled", "cancer-raw", "100x1000", "5000x50", "50000x50"]
 PATIENCE = 5
-"""Seconds of processor time. A cell in which no peer finishes is scored as if one had finished then."""
+"""Seconds of processor time. If no peer finishes, a cell is scored as if one had finished then."""
 
 
 def dataset(name, seed=0):

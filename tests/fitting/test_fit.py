@@ -87,10 +87,11 @@ def test_the_elastic_net_shrinks_and_then_scales():
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "squared", "Abs(1 - m)"])
-@pytest.mark.parametrize("seed", range(12))
-def test_zeros_and_support_vectors_are_those_of_the_exact_fit(loss, seed):
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("seed", range(8))
+def test_zeros_and_support_vectors_are_those_of_the_exact_fit(loss, penalty, seed):
     X, y = noisy(12, 5, seed)
-    fit, exact = (sg.fit(X, y, loss, "l1", 1.3, exact=each) for each in (False, True))
+    fit, exact = (sg.fit(X, y, loss, penalty, 1.3, exact=each) for each in (False, True))
     assert fit.beta == pytest.approx(exact.beta.astype(float), abs=1e-9)
     assert fit.beta0 == pytest.approx(float(exact.beta0), abs=1e-9)
     assert fit.beta.nonzero()[0].tolist() == exact.beta.nonzero()[0].tolist()
