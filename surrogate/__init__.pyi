@@ -18,6 +18,7 @@ from .fitting.fit import fit as fit
 from .fitting.fit import path as path
 from .fitting.hard_margin import hard_margin as hard_margin
 from .fitting.result import Fit as Fit
+from .fitting.result import NoMinimizerError as NoMinimizerError
 from .fitting.result import NotCertifiedError as NotCertifiedError
 from .fitting.threshold import lambda_max as lambda_max
 from .fitting.zero_one import best_zero_one as best_zero_one

@@ -25,14 +25,14 @@ def plain(expr: Basic) -> str:
     return _Plain().show(expr)
 
 
-def pretty(expr: Basic) -> str:
-    """One line of Unicode.
+def pretty(expr: Basic, digits: int = 6) -> str:
+    """One line of Unicode, with any decimals to that many digits.
 
     >>> from surrogate.formulas.symbols import m
     >>> pretty(sympy.exp(m) / (1 + sympy.exp(m)) ** 2)
     'eᵐ/(1 + eᵐ)²'
     """
-    return _Pretty().show(expr)
+    return _Pretty(digits).show(expr)
 
 
 def latex(expr: Basic) -> str:
@@ -186,6 +186,9 @@ _CONSTANTS = {S.Pi: "π", S.Exp1: "e", S.Infinity: "∞", S.NegativeInfinity: "�
 class _Pretty(_Plain):
     minus = "−"
 
+    def __init__(self, digits: int) -> None:
+        self.digits = digits
+
     def whole(self, number: int) -> _Printed:
         digits = str(number)
         if len(digits) > 6 and digits.rstrip("0") == "1":
@@ -235,5 +238,6 @@ class _Pretty(_Plain):
         return text, binding
 
     def other(self, expr: Basic) -> _Printed:
-        text = _CONSTANTS.get(expr) or (f"{float(expr):.6g}" if expr.is_Float else str(expr))
+        text = f"{float(expr):.{self.digits}g}" if expr.is_Float else str(expr)
+        text = _CONSTANTS.get(expr, text)
         return (f"−{text[1:]}", _SUM) if text[0] in "-−" else (text, _ATOM)

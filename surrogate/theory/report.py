@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from surrogate.kernel.families import Family, FamilyDecision
 
 SECONDS = 3.0
-"""Processor time for a report's main properties and values. The further ones get as much again."""
+"""Processor time for all of a report's verdicts and values."""
 T = TypeVar("T")
 
 
@@ -45,7 +45,7 @@ class Report(Mapping[str, Verdict]):
     def __init__(self, loss: Loss) -> None:
         self.loss = loss
         self._verdicts: dict[str, Verdict] = {}
-        self._seconds_left = {True: SECONDS, False: SECONDS}
+        self._seconds_left = SECONDS
         self._family = _family(loss) if loss.parameters else None
 
     def __getitem__(self, name: str) -> Verdict:
@@ -77,8 +77,8 @@ class Report(Mapping[str, Verdict]):
     def _share(self, main: bool) -> Iterator[float]:
         """Half of the time that is left, so that one hard question does not starve the rest."""
         start = time.thread_time()
-        yield max(self._seconds_left[main] / 2, 0.04)
-        self._seconds_left[main] -= time.thread_time() - start
+        yield max(self._seconds_left / 2, 0.04 if main else 0.1)
+        self._seconds_left -= time.thread_time() - start
 
     def _value(self, given: str | None, find: Callable[[Analysis], T]) -> T | None:
         """A value that exists if a property holds; None if it does not, or cannot be found."""
