@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate.fitting.data import Array
 from surrogate.fitting.linear import back_substitute, cholesky, factorise
-from surrogate.fitting.problem import Guess, Problem, Solution, largest, spread
+from surrogate.fitting.problem import Guess, Problem, Solution, largest
 
 STEPS = 45
 """Past this many, the interior point method is the better bet."""
@@ -58,10 +58,14 @@ def lagrangian(problem: Problem, guess: Guess | None = None) -> Solution | None:
             give, firm = np.full(len(held), 1e-13 / stiffness), l2.copy()
             firm[0] = 1e-8 * ridge[0, 0]
             solve = factorise(rows, give, firm, careful=True)
-            u, v = solve(kink[held] - rows.dot(theta), rates.dot(A) - l2 * theta)
-            point, found = theta + u, rates + spread(v, held, len(A))
-            miss = clip(found + stiffness * (kink - A.dot(point))) - found
-            if largest(np.abs(miss)) <= 1e-12 * largest(np.abs(found)):
+            point, found = theta, rates.copy()
+            for _ in range(2):  # The second pass removes the error that the give leaves.
+                u, v = solve(kink[held] - rows.dot(point), found.dot(A) - l2 * point)
+                point = point + u
+                found[held] += v
+            size = largest(np.abs(found))
+            miss = clip(found + size / curve.reach * (kink - A.dot(point))) - found
+            if largest(np.abs(miss)) <= 3e-14 * size:
                 return Solution(point, found / root)
         stiffness *= 2
         wanted = rates + stiffness * (kink - A.dot(theta))

@@ -37,7 +37,10 @@ def _without_noise(problem: Problem, theta: Array, rates: Array | None) -> Array
         rates = problem.curve.jet(A.dot(theta))[1]
     columns, size, theta = np.abs(A[:, suspects]), np.abs(theta), theta.copy()
     unseen = size[suspects] * columns.max(axis=0) < 2e-14 * reach
-    unfelt = (problem.l2 * size)[suspects] <= 2e-14 * (problem.weight * np.abs(rates)).dot(columns)
+    force = problem.weight * np.abs(rates)
+    if np.isfinite(problem.curve.bottom):  # A multiplier near 0 has the noise of the rest.
+        force = force + force.mean()
+    unfelt = (problem.l2 * size)[suspects] <= 2e-14 * force.dot(columns)
     theta[suspects[unseen & unfelt]] = 0
     return theta
 

@@ -222,3 +222,14 @@ def test_a_faint_penalty_is_as_good_as_none(loss, penalty, lam):
     X, y = noisy(300, 5)
     bare = sg.fit(X, y, loss, None)
     assert sg.fit(X, y, loss, penalty, lam).objective == pytest.approx(bare.objective, rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_ties_in_small_integers_leave_no_noise_under_l2(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-2, 3, (5, 2)), [1, -1, *rng.choice([-1, 1], 3)]
+    loss = ["hinge", "squared_hinge", "Abs(1 - m)"][seed % 3]
+    fit, exact = (sg.fit(X, y, loss, "l2", 2, exact=each) for each in (False, True))
+    assert fit.beta.nonzero()[0].tolist() == exact.beta.nonzero()[0].tolist()
+    assert fit.beta0 == pytest.approx(float(exact.beta0), abs=1e-12)
+    assert (abs(fit.alpha[fit.support]) > 1e-12).all()
