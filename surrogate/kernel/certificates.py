@@ -18,6 +18,7 @@ from surrogate.kernel.rulebook import RULES, STATUS
 
 FORMAT = 1
 SECONDS = 60.0
+_KEYS = {"format", "formula", "assume", "verdicts", "steps", "sha256"}
 
 
 class Verification(NamedTuple):
@@ -93,6 +94,10 @@ def verify(certificate: Any) -> Verification:
 
 
 def _replay(certificate: Mapping[str, Any]) -> list[str]:
+    if extra := certificate.keys() - _KEYS:
+        raise SurrogateError(f"it has a field that no proof covers: {min(map(repr, extra))}")
+    if extra := certificate["verdicts"].keys() - RULES.keys():
+        raise SurrogateError(f"it has a verdict on {min(map(repr, extra))}, which is no property")
     steps = {entry["goal"]: tuple(entry["by"]) for entry in certificate["steps"]}
     missing = []
 

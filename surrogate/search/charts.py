@@ -132,7 +132,8 @@ def _is_easy(term: Term) -> bool:
     towers = {a for monomial in term.parts for a in monomial.powers if a.depth}
     degree = max(monomial.powers.get(VARIABLE, 0) for monomial in term.parts)
     if towers:
-        return len(term.parts) * len(towers) <= 8
+        tails = all(a.kind == "erfc" for a in towers)  # They cancel too closely to enclose.
+        return len(term.parts) * len(towers) <= (30 if tails and len(exponents) <= 4 else 8)
     bells = Counter(  # A bell among a few other summands goes in one step, and is hard to enclose.
         frozenset(a for a in m.exponent.parts if a.powers.get(VARIABLE, 0) > 1) for m in term.parts
     )

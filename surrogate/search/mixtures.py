@@ -18,7 +18,7 @@ def _kin(summand: Term) -> set[Term | Monomial]:
     """What a summand shares with others from the same function. Lines and e^kx share nothing."""
     ((monomial, _),) = summand.ordered
     curved = (axis for axis in monomial.exponent.parts if axis.powers.get(VARIABLE, 0) > 1)
-    return {a.argument for a in summand.atoms() if a.depth} | set(curved)
+    return {a.argument for a in summand.atoms() if a.depth} or set(curved)
 
 
 @lru_cache(maxsize=256)

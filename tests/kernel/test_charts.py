@@ -24,6 +24,7 @@ KNOWN = {
     "atan(m) - m/2": ([-2.3311223704144226, 0, 2.3311223704144226], (1, -1, 1, -1)),
     "1 + m + m^2 + exp(m)": ([], (1,)),
     "sqrt(1 + m^2) - 1 - m": ([0], (1, -1)),
+    "1 + sin(3*pi/2 + tanh(m))": ([0], (1, 1)),
     "(m^2 - 2)^2 * exp(m)": ([-(2**0.5), 2**0.5], (1, 1, 1)),
 }
 STEPS = st.one_of(
@@ -32,6 +33,7 @@ STEPS = st.one_of(
         st.just("descent"), st.lists(st.integers(0, 1), max_size=2), st.sampled_from([[], ["x"]])
     ),
     st.tuples(st.just("split"), st.fractions(-3, 3, max_denominator=2).map(str)),
+    st.tuples(st.just("parts"), st.sampled_from([1, -1]), st.just([0]), st.just([1])),
     st.tuples(st.just("enclosure"), st.integers(0, 1)),
     st.tuples(st.just("dominance"), st.integers(0, 1), st.booleans()),
 )
@@ -72,7 +74,8 @@ def test_reckless_steps_are_rejected_or_give_the_right_chart(formula, reckless):
 @pytest.mark.parametrize(
     "step",
     [("line",), ("terms",), ("inversion",), ("period",), ("enclosure", 0), ("split", "9"),
-     ("dominance", 0, False), ("dominance", 2, False), ("factors",)],
+     ("dominance", 0, False), ("dominance", 2, False), ("factors",),
+     ("parts", 1, [0]), ("parts", 1, [0], [1, 2]), ("parts", -1, [0], [1], [2])],
 )  # fmt: skip
 def test_a_step_that_does_not_apply_is_rejected(step):
     def guide(prover, goal):
@@ -81,6 +84,16 @@ def test_a_step_that_does_not_apply_is_rejected(step):
     subject = term("1 - 2*exp(-m) - m*exp(-m)")
     with pytest.raises(UndecidedError):
         chart(Prover(guide), subject, number(0), number(2))
+
+
+def test_parts_that_may_reach_zero_together_are_rejected():
+    def guide(prover, goal):
+        return [("parts", 1, [0], [1])] if goal.term == subject else search(prover, goal)
+
+    subject = term("m^2 + m^4")
+    assert chart(Prover(guide), subject, number(0), INF).signs == (1,)
+    with pytest.raises(UndecidedError, match="cancel"):
+        chart(Prover(guide), subject, -INF, INF)
 
 
 @settings(derandomize=True, database=None)

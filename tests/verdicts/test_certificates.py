@@ -76,6 +76,17 @@ def test_a_change_is_noticed_even_if_the_proof_survives_it():
     assert "changed" in sg.verify(changed).fault
 
 
+@pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        ({"values": {"lipschitz_constant": 0}}, "values"),
+        ({"verdicts": {"kinks": "proved"}}, "kinks"),
+    ],
+)
+def test_a_claim_that_no_proof_covers_is_rejected(fields, fault):
+    assert fault in sg.verify(resealed(certificate("hinge") | fields)).fault
+
+
 @pytest.mark.parametrize("data", [[], "text", {}, {"formula": "m"}, {"format": 2, "formula": "m"}])
 def test_other_data_is_no_certificate(data):
     with pytest.raises(sg.SurrogateError):
@@ -83,7 +94,8 @@ def test_other_data_is_no_certificate(data):
 
 
 RULES = (
-    "line factors terms inversion descent split enclosure dominance period at chart floor points"
+    "line factors terms inversion descent split enclosure dominance parts"
+    " period at chart floor points"
 )
 ARGUMENTS = st.one_of(
     st.integers(-1, 4), st.fractions(-3, 3, max_denominator=4).map(str), st.none(),
