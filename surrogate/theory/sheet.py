@@ -60,7 +60,7 @@ def _math(node: Any) -> Math:
         digits = str(sympy.Float(node, DIGITS))
         return Math(digits.replace("-", "−"), latex(sympy.Float(node, DIGITS)))
     short = node.xreplace({x: sympy.Float(x, DIGITS) for x in node.atoms(sympy.Float)})
-    return Math(pretty(node), spell(latex(short), prose=False))
+    return Math(pretty(node, DIGITS), spell(latex(short), prose=False))
 
 
 def _set(node: Any) -> Math:

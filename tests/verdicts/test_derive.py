@@ -60,6 +60,7 @@ def test_nothing_is_unknown_in_the_catalogue(name):
         ("focal", "risk", "C(η, a*(η)) for 0 < η < 1"),
         ("smooth_hinge", "minimizer", "(2η − 1)/(1 − η) for 0 < η ≤ 1/2"),
         ("Min((1 - m)**2, 4)", "link", "Scores give probabilities"),
+        ("Max(exp(-m), 2 - m)", "psi", "1.146193221·θ"),  # minus the root of e⁻ᵐ = 2 − m
         ("savage", "bound", "R(f) − R* ≤ 2√ε"),
         ("focal", "bound", "R(f) − R* ≤ ψ⁻¹(ε)"),
         ("squared", "risk", "H(η) = 4η"),

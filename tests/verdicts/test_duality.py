@@ -179,6 +179,11 @@ def test_kinks_with_no_closed_form_tie_along_a_straight_piece():
     assert sg.conjugate("Max(exp(-m), 2 - m)", -1) == -2
 
 
+def test_two_proximal_points_that_tie():
+    """The objective is a⁴/2 − a²/2 and a constant."""
+    assert sg.prox("(m**2 - 1)**2 - m/2", "-1/4", "1/2") ** 2 == Rational(1, 2)
+
+
 def test_each_point_may_have_its_own_step():
     x, sizes = np.linspace(-300, 300, 61), np.logspace(-3, 3, 61)[::-1]
     expected = x + special.wrightomega(np.log(sizes) - x)

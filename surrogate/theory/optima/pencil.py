@@ -145,12 +145,13 @@ class Pencil:
             return core
         if self.convex:  # Every local minimum is global, so they tie without being compared.
             return Optimum(min((site.value for site in sites), key=is_implicit), sites)
-        best = Optimum(INF, [])
-        for site in sites:
-            order = compare(site.value, best.value)
-            if order <= 0:
-                best = Optimum(site.value, [*best.sites, site] if order == 0 else [site])
-        return best
+        try:
+            return _lowest(sites)
+        except UndecidedError:
+            if not self.is_simple:
+                raise
+            # A sign chart may write the minima in radicals, which can show that they tie.
+            return _lowest(Pencil(self.parts, convex=False).sites(t))
 
     def _core_optimum(self, t: Term) -> Optimum | None:
         """F may turn infinitely often far out, and yet stay above a minimum that is near 0."""
@@ -232,6 +233,15 @@ class Pencil:
         return Chart(
             (root_between(slope, cell.lo, cell.hi, -1) if zero is None else zero,), (-1, 1)
         )
+
+
+def _lowest(sites: Sequence[Site]) -> Optimum:
+    best = Optimum(INF, [])
+    for site in sites:
+        order = compare(site.value, best.value)
+        if order <= 0:
+            best = Optimum(site.value, [*best.sites, site] if order == 0 else [site])
+    return best
 
 
 def _monotone(prover: Prover, part: Part) -> Iterator[Part]:
