@@ -36,6 +36,8 @@ def peers(loss, penalty):
             add(name, LogisticRegression, solver="liblinear", l1_ratio=ratio, **shared)
         elif (loss, penalty) != ("hinge", "l1"):
             add(name, LinearSVC, loss=loss, penalty=penalty, dual=loss == "hinge", **shared)
+        if (loss, penalty) == ("squared_hinge", "l2"):
+            add(f"{name} dual", LinearSVC, loss=loss, dual=True, **shared)
     found["Clarabel"] = [partial(conic, loss=loss, penalty=penalty)]
     return found
 
