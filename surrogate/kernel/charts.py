@@ -13,7 +13,7 @@ from flint import arb, ctx, fmpq
 from surrogate.kernel.balls import ball, ball_sign, taylor
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.functions import derivative, power, sign, sign_at, upright
+from surrogate.kernel.functions import derivative, power, sign, sign_at
 from surrogate.kernel.inversion import same_sign
 from surrogate.kernel.limits import limit, sign_near
 from surrogate.kernel.points import (
@@ -28,6 +28,7 @@ from surrogate.kernel.points import (
 )
 from surrogate.kernel.prover import Prover, Question, require
 from surrogate.kernel.terms import ONE, ZERO, Term, number, product, read_number, total
+from surrogate.kernel.upright import upright
 from surrogate.kernel.waves import calm, swings, window
 
 
@@ -204,12 +205,12 @@ def taylor_signs(term: Term, lo: Term, hi: Term) -> list[int]:
     return signs
 
 
-def unit(term: Term, index: int) -> Term:
-    """The reciprocal of the exponential in one summand."""
-    return product({}, -term.ordered[index][0].exponent)
+def unit(term: Term, index: int | None) -> Term:
+    """The reciprocal of the exponential in one summand, if one is named."""
+    return ONE if index is None else product({}, -term.ordered[index][0].exponent)
 
 
-def by_enclosure(prover: Prover, goal: Question, index: int) -> Chart:
+def by_enclosure(prover: Prover, goal: Question, index: int | None) -> Chart:
     """A Taylor enclosure of the term, over one summand's exponential, excludes zero."""
     lo, hi = (finite(end, "the interval is unbounded") for end in (goal.lo, goal.hi))
     found = taylor_signs(goal.term * unit(goal.term, index), lo, hi)[0]

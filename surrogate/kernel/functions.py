@@ -5,7 +5,6 @@ cannot find needs a simplified constant. `near` is any point of the region where
 be used. It picks the sign of each factor under a root, as in √(x²) = −x for x < 0.
 """
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
@@ -117,22 +116,6 @@ def special(kind: str, term: Term) -> Term:
         square = _SINES_SQUARED[term.parts[_PI]]
         return power(number(square if kind == "sin" else 1 - square), Fraction(1, 2))
     return product({atom(kind, term): 1})
-
-
-def upright(term: Term, is_negative: Callable[[Term], bool]) -> Term:
-    """The term with 2 − erfc(−u) for each erfc(u) that is near 2, so that the 2s cancel exactly."""
-    for a in dict.fromkeys(a for monomial, _ in term.ordered for a in monomial.powers if a.depth):
-        u = a.argument
-        if a.kind == "erfc" and is_negative(u):
-            same = number(2) - product({atom("erfc", -u): 1})
-        elif a.kind in ("base", "log") and (inner := upright(u, is_negative)) is not u:
-            same = inner if a.kind == "base" else log(inner)
-        else:
-            continue
-        groups = term.coefficients(a)
-        if all(k.denominator == 1 for k in groups):
-            term = total(c * power(same, k) for k, c in groups.items())
-    return term
 
 
 @lru_cache(maxsize=1 << 13)

@@ -9,10 +9,11 @@ from surrogate.kernel import series
 from surrogate.kernel.balls import ball, ball_sign
 from surrogate.kernel.budget import UndecidedError
 from surrogate.kernel.factoring import factor
-from surrogate.kernel.functions import SingularError, power, sign, substitute, upright
+from surrogate.kernel.functions import SingularError, power, sign, substitute
 from surrogate.kernel.points import INF, Point, compare
 from surrogate.kernel.series import FLAT, CoarseError, Scale, Series, T, outgrows
 from surrogate.kernel.terms import ONE, ZERO, Atom, Exponent, Term, number, product, total
+from surrogate.kernel.upright import upright
 from surrogate.kernel.waves import calm
 
 ORDERS = (1, 3, 6, 12)

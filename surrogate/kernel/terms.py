@@ -192,7 +192,8 @@ def product(powers: Mapping[Atom, Exponent], exponent: Term | None = None) -> Te
             e -= int(e)
         elif a.kind == "base" and e < 0 and len(a.argument.parts) == 1:  # 1/√π is √π/π.
             ((monomial, c),), whole = a.argument.parts.items(), e // 1
-            spilled.append(product({b: k * whole for b, k in monomial.powers.items()}) * c**whole)
+            raised = {b: k * whole for b, k in monomial.powers.items()}
+            spilled.append(product(raised, monomial.exponent * whole) * c**whole)
             e -= whole
         elif a.kind == "cos" and e >= 2:
             spilled.append((ONE - product({atom("sin", a.argument): 2})) ** (e // 2))

@@ -7,6 +7,7 @@ from functools import lru_cache
 from flint import arb, ctx, fmpq
 
 from surrogate.kernel.balls import ball
+from surrogate.kernel.inversion import is_line
 from surrogate.kernel.points import Point, to_float
 from surrogate.kernel.prover import Step
 from surrogate.kernel.terms import VARIABLE, Monomial, Term, total
@@ -36,6 +37,17 @@ def groups(term: Term) -> list[list[int]]:
             kin, members = kin | other[0], other[1] + members
         found.append((kin, members))
     return [plain, *(members for _, members in found)]
+
+
+def is_rational(term: Term) -> bool:
+    """Whether the term is a ratio of polynomials in x alone, or in powers of e^x alone."""
+    atoms = {a for a in term.atoms() if a.depth}
+    monomials = [m for part in (term, *(a.argument for a in atoms)) for m in part.parts]
+    powers = [(a, e) for m in monomials for a, e in m.powers.items() if a.varies]
+    if any(a.kind not in ("x", "base") or e.denominator != 1 for a, e in powers):
+        return False
+    exponents = [m.exponent for m in monomials if m.exponent.varies]
+    return not exponents or (all(map(is_line, exponents)) and all(a.depth for a, _ in powers))
 
 
 @lru_cache(maxsize=1 << 12)

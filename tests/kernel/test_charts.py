@@ -7,12 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from surrogate.formulas.reader import read_formula
+from surrogate.formulas.symbols import m
+from surrogate.kernel.balls import ball
 from surrogate.kernel.budget import UndecidedError, allowance
 from surrogate.kernel.charts import chart
 from surrogate.kernel.points import INF, between, to_float
 from surrogate.kernel.prover import Prover
 from surrogate.kernel.splitting import split
 from surrogate.kernel.terms import number
+from surrogate.kernel.upright import upright
 from surrogate.search.guide import search
 
 # Zeros from mpmath's findroot.
@@ -84,6 +87,23 @@ def test_a_step_that_does_not_apply_is_rejected(step):
     subject = term("1 - 2*exp(-m) - m*exp(-m)")
     with pytest.raises(UndecidedError):
         chart(Prover(guide), subject, number(0), number(2))
+
+
+@pytest.mark.parametrize("x", [-3, 2])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "exp(-m)/(1 + exp(-m))^2 + sqrt(1 + exp(1 - 3*m))",
+        "log(1 + log(1 + exp(-m)))^2 + 1/log(1 + exp(-2*m))",
+        "log(erfc(-m)) + 1/sqrt(erfc(-m)) + 1/(erfc(-m) + exp(-m)*erfc(-m)^2)",
+    ],
+)
+def test_a_term_set_upright_keeps_its_value(formula, x):
+    at = number(x).rational
+    rewritten = upright(term(formula), lambda u: ball(u, 64, at) < 0)
+    assert (rewritten != term(formula)) == (x < 0)
+    expected = read_formula(formula).subs(m, x).evalf(30)
+    assert float(ball(rewritten, 128, at)) == pytest.approx(float(expected), rel=1e-14)
 
 
 def test_parts_that_may_reach_zero_together_are_rejected():

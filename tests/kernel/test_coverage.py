@@ -62,6 +62,7 @@ HOLDS = {
     "-log(erfc(-m/sqrt(2))/2) + sqrt(1 + m^2) + sqrt(1 + (m - 1)^2) - 2*m + 1": "cdvVn+usk",
 }
 MIXTURES = [
+    "(log(1 + exp(10*(1 - m))) - log(1 + exp(-10*m)))/10",
     "log(1 + log(1 + exp(-m/2)))/2 + 1 - 2*atan(m/2)/pi + 2 - 2*tanh(m/2)",
     "(2*atan(m) - 1)^2/10 + log(1 + exp(-2*m))/2 + log(1 + (1 - m/2)^2)",
     "1/(10*(1 + exp(2*m))^2) + 1/2 - atan(3*m + 1)/pi",
