@@ -7,6 +7,7 @@ has to be shown, and the stored steps only say which rule to try for each goal.
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from typing import Any, NamedTuple
 
 from surrogate.errors import SurrogateError
@@ -70,6 +71,11 @@ def digest(certificate: Mapping[str, Any]) -> str:
 
 def verify(certificate: Any) -> Verification:
     """Check a certificate, given as the data that its JSON holds."""
+    if isinstance(certificate, str | bytes | PathLike):
+        raise SurrogateError(
+            "A certificate is a JSON object, not text or a path; "
+            "to verify a file, pass `json.load(open(FILE))`."
+        )
     if not isinstance(certificate, dict) or not isinstance(certificate.get("formula"), str):
         raise SurrogateError(
             'This is not a certificate, which is a JSON object with a "format" and a "formula"; '

@@ -11,7 +11,7 @@ import pytest
 import sympy
 from sympy import Rational
 
-from surrogate import Loss, check
+from surrogate import Loss, certify, check, verify
 from surrogate.errors import SurrogateError
 from surrogate.formulas.reader import read_condition, read_formula
 from surrogate.formulas.symbols import m
@@ -218,9 +218,10 @@ def test_calibration_is_inapplicable_only_if_it_is_for_every_value():
     assert (found.holds, str(found.holds_when)) == (False, "a > 0")
 
 
-def test_other_families_are_never_proved_and_claim_no_condition():
+def test_other_families_are_only_proved_continuous_and_claim_no_condition():
     decisions = decided(build(FOCAL, "g >= 0").decide, 2)
     assert "nonnegative" not in decisions
+    assert decisions.pop("continuous").holds
     assert {(found.holds, found.holds_when) for found in decisions.values()} == {(False, None)}
     assert "unknown" in decisions["convex"].reason
 
@@ -328,3 +329,19 @@ def test_z3_is_loaded_only_for_parameters():
         "surrogate.check('hinge').to_dict(); sys.exit('z3' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "assumption", "proved"),
+    [
+        ("log(1 + exp(k*(g - m)))/k + t*max(0, -m)", "k > 0, t >= 0, g >= 0", True),
+        ("sigmoid(-m)^g*log(1 + exp(-m))", "g >= 0", True),
+        ("exp(-m) + m^2*a + (a - 1000)*sign(m)", "a > 0", False),
+        ("exp(-m) + 1/(m^2 + (a - 1000)^2)", "a > 0", False),  # It has a pole if a = 1000.
+    ],
+)
+def test_continuity_is_proved_only_where_the_form_shows_it(formula, assumption, proved):
+    loss = Loss(formula, assume=assumption)
+    assert (check(loss)["continuous"].status == "proved") is proved
+    if proved:
+        assert verify(certify(loss)).verdicts["continuous"] == "proved"

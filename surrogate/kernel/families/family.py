@@ -23,7 +23,7 @@ from surrogate.kernel.families.members import ACCOUNTS, Member
 from surrogate.kernel.families.piecewise import Piecewise
 from surrogate.kernel.families.scaled import Frame, Scaled
 from surrogate.kernel.families.scaling import Scaling
-from surrogate.kernel.families.splitting import NotRationalError, is_met, value_of
+from surrogate.kernel.families.splitting import NotRationalError, is_composed, is_met, value_of
 from surrogate.kernel.families.unknowns import Unknowns
 from surrogate.kernel.points import Point
 from surrogate.kernel.prover import Prover, require
@@ -190,11 +190,13 @@ class Family:
             holds = member.decide(name)
             return Answer(case, holds, member.account(name) if holds else "")
 
+        def by_form(case: Case) -> Answer:
+            evident = name == "continuous" and is_composed(case, self.expr)
+            require(evident, "no rule covers this family; fix its parameters")
+            return Answer(case, True, "φ is composed of continuous functions")
+
         if (views := self._views) is None:
-            raise UndecidedError(
-                "the family is too involved, or is neither piecewise polynomial nor one loss "
-                "scaled and shifted; fix its parameters to get a verdict"
-            )
+            return [found for case in self._allowed for _, found in explore(case, by_form)]
         return [found for case, view in views for _, found in explore(case, partial(ask, view))]
 
     def _decide(self, name: str) -> FamilyDecision:

@@ -32,7 +32,7 @@ class FamilyGoal:
 
 @dataclass(frozen=True)
 class FormGoal(FamilyGoal):
-    """Steps: ("pieces",), or ("scaled", k, s) for a formula that is c·ψ(k·m + s) + b."""
+    """Steps: ("pieces",), or ("scaled", k, s) for a formula that is c·φ₀(k·m + s) + b."""
 
     expr: Any
 

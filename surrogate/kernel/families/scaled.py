@@ -1,4 +1,4 @@
-"""The properties of c·ψ(k·m + s) + b with c, k > 0, from the ordinary prover's work on ψ."""
+"""The properties of c·φ₀(k·m + s) + b with c, k > 0, from the ordinary prover's work on φ₀."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Scaled(Member):
         self.frame, self.core = frame, frame.core
 
     def _is_kept(self, name: str) -> bool:
-        """Whether φ has a property exactly when ψ has."""
+        """Whether φ has a property exactly when φ₀ has."""
         if name == "recovers_probabilities" and self.decide("convex"):
             return False  # It is, but the rule for convex losses is quicker.
         if name in KEPT_WITHOUT_SHIFT:
@@ -80,15 +80,15 @@ class Scaled(Member):
         return found.holds if found else super().decide(name)
 
     def _of_core(self, name: str) -> Decision | None:
-        """The verdict on ψ, if it is also that on φ."""
+        """The verdict on φ₀, if it is also that on φ."""
         return self.core.decide(RULES[name]) if self._is_kept(name) else None
 
     def account(self, name: str) -> str:
         if (found := self._of_core(name)) is None:
             return super().account(name)
-        reason = found.reason.replace("φ", "ψ").replace("its pieces", "the pieces of ψ")
+        reason = found.reason.replace("φ", "φ₀").replace("its pieces", "the pieces of φ₀")
         moved = "scaled and shifted" if self.frame.shift or self.frame.offset else "scaled"
-        return f"φ is ψ(m) = {pretty(self.core.expr)}, {moved}; {reason}"
+        return f"φ is φ₀(m) = {pretty(self.core.expr)}, {moved}; {reason}"
 
     def _margin(self, point: Point) -> End:
         at = self.case.unknowns.end(point)
@@ -131,13 +131,13 @@ class Scaled(Member):
             if not joint.differentiable:
                 left, right = joint.slopes
                 if left is None or right is None:
-                    raise UndecidedError("ψ has no slope at a joint")
+                    raise UndecidedError("φ₀ has no slope at a joint")
                 signs = Ratio(point_sign(left)), Ratio(point_sign(right))
                 kinks.append(Kink(self._margin(joint.point), *signs))
         return kinks
 
     def symmetric(self) -> bool:
-        """If ψ is, and is shifted, φ cannot be: two centres make a bounded function periodic."""
+        """If φ₀ is, and is shifted, φ cannot be: two centres make a bounded function periodic."""
         left, right = self.arcs()[0].start, self.arcs()[-1].stop
         if isinstance(left, Ratio) and isinstance(right, Ratio):
             if self.case.holds(left, "!=", right) and self.core.decide(RULES["symmetric"]).holds:

@@ -1,4 +1,4 @@
-"""Checking that a formula is c·ψ(k·m + s) + b, with no parameter in ψ."""
+"""Checking that a formula is c·φ₀(k·m + s) + b, with no parameter in φ₀."""
 
 from __future__ import annotations
 

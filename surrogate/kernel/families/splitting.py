@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from surrogate.formulas.domains import is_total
+from surrogate.formulas.domains import demands, granted, is_positive, is_total
 from surrogate.formulas.printing import pretty
 from surrogate.formulas.symbols import m
 from surrogate.kernel.budget import UndecidedError, tick
@@ -34,6 +34,20 @@ def value_of(case: Case, expr: Any) -> Ratio:
 def is_met(case: Case, condition: Any) -> bool:
     """Whether a condition on the parameters holds."""
     return next(Splitter(case).truth(condition, ORIGIN))[1]
+
+
+def is_composed(case: Case, expr: Any) -> bool:
+    """Whether a formula is built from continuous functions, each evidently within its domain."""
+    if m not in expr.free_symbols:
+        value_of(case, expr)  # Raises if it is undefined.
+        return True
+    if isinstance(expr, sympy.Piecewise | sympy.sign | sympy.Heaviside):
+        return False
+    if expr.is_Pow and not demands(expr.exp) <= granted(expr.base):
+        return False
+    if isinstance(expr, sympy.log) and not is_positive(expr.args[0]):
+        return False
+    return all(is_composed(case, argument) for argument in expr.args)
 
 
 class Splitter:

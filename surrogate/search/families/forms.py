@@ -1,4 +1,4 @@
-"""Guessing the k and s with which a formula is c·ψ(k·m + s) + b."""
+"""Guessing the k and s with which a formula is c·φ₀(k·m + s) + b."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ def steps(goal: FormGoal) -> Iterator[Step]:
 
 
 def _tidy(k: Any, s: Any) -> tuple[Any, Any]:
-    """Constants stay within ψ, which keeps more of its properties."""
+    """Constants stay within φ₀, which keeps more of its properties."""
     return k, s if s.free_symbols else sympy.S.Zero
 
 
