@@ -35,7 +35,7 @@ def read_losses(
         if re.match(r"--[a-zA-Z]{2}[\w-]*(=|$)", text):
             raise SurrogateError(f"{text} is not an option of this command; see --help.")
     values = {}
-    for setting in settings or ():
+    for setting in re.split(r",(?=\s*\w+\s*=)", ",".join(settings)) if settings else ():
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not (name and equals and value):
             raise SurrogateError(f"--set {setting} has no NAME=VALUE; write it as --set a=2.")

@@ -41,5 +41,5 @@ def verify(
     assumption = f", for {data['assume']}" if "assume" in data else ""
     print(f"verified: φ(m) = {result.formula}{assumption}\n")
     for name, status in result.verdicts.items():
-        print(f"  {name:<30}{status}")
+        print(f"  {name:<30}{status.replace('; holds when False', ' for every value')}")
     print(f"\nTrusted: surrogate's kernel, {' and '.join(result.trusted)}.")

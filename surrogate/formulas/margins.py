@@ -20,7 +20,7 @@ def undeclared(names: Collection[str]) -> str:
     subject = "each" if len(names) > 1 else "it"
     return (
         f'declare {subject} with its range, as in --assume "{assumption}" '
-        f'(assume="{assumption}" in Python), or put a number in its place'
+        f'(Loss(..., assume="{assumption}") in Python), or put a number in its place'
     )
 
 

@@ -26,7 +26,12 @@ def exact_number(value: object, what: str) -> Expr:
     if isinstance(value, Expr) and not value.free_symbols:
         return reader.adopt_formula(value)
     if isinstance(value, (str, numbers.Real, Decimal)) and not isinstance(value, bool):
-        return reader.read_expression(str(value), ())
+        try:
+            return reader.read_expression(str(value), ())
+        except SurrogateError as error:
+            raise SurrogateError(
+                f"{what} must be one real number, such as '1/3'. {error}"
+            ) from None
     raise SurrogateError(
         f"{what} is {value!r}, but it must be one real number; pass one such as 1 or '1/3'."
     )

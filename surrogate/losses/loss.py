@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
@@ -93,12 +94,17 @@ class Loss:
                 f"--set {first}=VALUE."
             )
 
-    def at(self, /, **values: float | str | Expr) -> Loss:
-        """Fix some parameters. A float stands for the decimal that it prints as.
+    def at(self, setting: Mapping[Any, Any] | None = None, /, **values: float | str | Expr) -> Loss:
+        """Fix some parameters, by keyword or from a mapping such as a verdict's ``setting``.
+
+        A float stands for the decimal that it prints as.
 
         >>> Loss("exp(-a*m)", assume="a > 0").at(a=0.1)
         Loss('exp(-m/10)')
         """
+        if not isinstance(setting, Mapping | None):
+            raise SurrogateError(f"{setting!r} names no parameter; write it as at(a={setting}).")
+        values = {str(name): value for name, value in (setting or {}).items()} | values
         by_name = {spelt_out(parameter.name): parameter for parameter in self.parameters}
         for name in values:
             if spelt_out(name) not in by_name:
@@ -107,9 +113,9 @@ class Loss:
         fixed = {by_name[spelt_out(n)]: exact_number(value, n) for n, value in values.items()}
         remaining = substitute(self.assumption, fixed, decided)
         if remaining is S.false:
-            setting = ", ".join(f"{name} = {plain(value)}" for name, value in fixed.items())
+            given = ", ".join(f"{name} = {plain(value)}" for name, value in fixed.items())
             raise SurrogateError(
-                f"{setting} breaks the assumption {plain(self.assumption)}; choose a value that "
+                f"{given} breaks the assumption {plain(self.assumption)}; choose a value that "
                 "meets it, or change the assumption."
             )
         expr = substitute(self.expr, fixed)

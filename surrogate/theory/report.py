@@ -173,14 +173,14 @@ class UnknownPropertyError(SurrogateError, KeyError):
     __str__ = SurrogateError.__str__
 
 
-def check(loss: LossLike) -> Report:
-    """Prove or refute each property of a loss.
+def check(loss: LossLike, assume: Any = None) -> Report:
+    """Prove or refute each property of a loss. `assume` declares parameters, as for `Loss`.
 
     >>> report = check("max(0, 1 - m)")
     >>> report["convex"].status, report["differentiable"].witness, report.lipschitz_constant
     ('proved', (1,), 1.0)
     """
-    loss = as_loss(loss)
+    loss = as_loss(loss) if assume is None else Loss(loss, assume)
     return _report(loss, loss.name)
 
 

@@ -8,6 +8,7 @@ import sympy
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas.printing import pretty
+from surrogate.formulas.reader import read_formula
 from surrogate.kernel import limits
 from surrogate.kernel.analysis import Decision
 from surrogate.kernel.budget import UndecidedError, allowance
@@ -18,6 +19,9 @@ from surrogate.kernel.prover import Prover, require
 from surrogate.kernel.splitting import RELATIONS, UndefinedError, split, value_at
 from surrogate.kernel.terms import Term, number
 from surrogate.kernel.writing import exact, show
+from surrogate.losses.assumptions import exact_number
+from surrogate.losses.catalogue import CATALOGUE
+from surrogate.losses.loss import as_loss
 from surrogate.search.guide import search
 from surrogate.search.shapes import constant
 from surrogate.theory.verdicts import Verdict, reach
@@ -26,16 +30,18 @@ SECONDS = 5.0
 
 
 def _point(value: Any) -> Point:
-    value = sympy.sympify(value, strict=True)
-    if value in (sympy.oo, -sympy.oo):
-        return INF if value is sympy.oo else -INF
+    if value in (INF, -INF):
+        return float(value)
+    if not isinstance(value, sympy.Expr):
+        value = exact_number(value, "An end of the interval")
     if value.free_symbols:
         raise SurrogateError(f"{value} is not a number; give the ends of an interval exactly.")
     return constant(value)
 
 
 def _univariate(expr: Any) -> Any:
-    expr = sympy.sympify(expr, strict=True)
+    if not isinstance(expr, sympy.Expr):  # Unlike a loss, text need not be defined everywhere.
+        expr = read_formula(expr, (), CATALOGUE) if isinstance(expr, str) else as_loss(expr).expr
     if len(expr.free_symbols) > 1:
         raise SurrogateError(f"{expr} has several symbols; fix all but one of them.")
     return expr

@@ -45,6 +45,11 @@ class Verdict:
             )
         return self.status == "proved"
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str | bool):  # Otherwise `verdict != "refuted"` would always hold.
+            raise SurrogateError(f"A verdict is never equal to {other!r}; compare its .status.")
+        return vars(self) == vars(other) if isinstance(other, Verdict) else NotImplemented
+
     def __str__(self) -> str:
         return f"{self.status}: {self.reason}"
 

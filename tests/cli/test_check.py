@@ -84,6 +84,9 @@ def test_parameters_are_declared_or_set():
 
     assert bound("--assume", "a > 0")["holds_when"] == "a >= 1"
     assert bound("--set", "a=2")["status"] == "proved"
+    assert run("check", "a*max(0, g - m)", "--set", "a=max(2, 1), g=1").stdout.startswith(
+        "φ(m) = 2*Max(0, 1 - m)"
+    )
     assert bound("--assume", "a > 0", "--set", "a=0.5")["status"] == "refuted"
 
 

@@ -148,3 +148,22 @@ def test_threads_get_the_same_verdicts():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda formula: bool(sg.check(formula)["convex"]), formulas))
     assert found == [k <= 10 for k in range(5, 16)]  # Poly-1 is convex up to ε = 1.
+
+
+@pytest.mark.parametrize("other", ["refuted", True])
+def test_comparing_a_verdict_with_a_status_cannot_pass_by_accident(other):
+    with pytest.raises(sg.SurrogateError, match="status"):
+        assert sg.check("ramp")["convex"] != other
+
+
+def test_a_refutations_setting_gives_a_loss_that_fails():
+    report = sg.check("a*max(0, 1 - m)", assume="a > 0")
+    member = report.loss.at(report["upper_bounds_zero_one"].setting)
+    assert 0 < member(0) < 1
+    with pytest.raises(sg.SurrogateError, match=r"at\(a=2\)"):
+        report.loss.at(2)
+
+
+def test_swapped_arguments_name_the_one_that_is_no_number():
+    with pytest.raises(sg.SurrogateError, match="theta must be one real number"):
+        sg.psi(0.5, "hinge")

@@ -70,3 +70,16 @@ def test_known_limits(expr, at, side, expected):
 def test_a_limit_that_does_not_exist_is_refused(expr, at):
     with pytest.raises(sg.SurrogateError):
         limit(expr, at)
+
+
+@pytest.mark.parametrize(
+    ("formula", "ends", "status"),
+    [
+        ("log(x)", ("1/2", 1), "proved"),
+        ("log(x)", (0.5, 1.1), "refuted"),
+        ("hinge - 1", (0, float("inf")), "proved"),
+        (sg.Loss("-logistic"), (), "proved"),
+    ],
+)
+def test_text_and_losses_are_read_as_elsewhere(formula, ends, status):
+    assert sg.prove_sign(formula, "<", *ends).status == status

@@ -31,8 +31,7 @@ def _members(loss: Loss) -> list[tuple[Loss, str]]:
     found: dict[Loss, tuple[Any, ...]] = {}
     for values in chain(refuting, islice(_candidates(loss), ATTEMPTS)):
         with suppress(SurrogateError):  # The assumption does not allow these values.
-            setting = {p.name: value for p, value in zip(loss.parameters, values, strict=True)}
-            found.setdefault(loss.at(**setting), values)
+            found.setdefault(loss.at(dict(zip(loss.parameters, values, strict=True))), values)
         if len(found) == MOST:
             break
     if not found:

@@ -6,6 +6,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from surrogate.errors import SurrogateError
+
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's colours for colour-blind readers, less the yellow, which is faint on white."""
 DASHES = ((), (2.6, 1.4), (1, 1.2), (9, 1.5, 1.5, 1.5), (8, 2), (3, 1, 1, 1, 1, 1))
@@ -40,6 +42,8 @@ def new_axes(ax: Axes | None) -> Axes:
         from matplotlib import pyplot  # Choosing a backend is slow, and files do not need one.
 
         _, ax = pyplot.subplots(figsize=SIZE, layout="constrained", gid=OURS)
+    if not isinstance(ax, Axes):
+        raise SurrogateError(f"ax is {ax!r:.60}, but it must be one Axes; pass figure.gca().")
     return ax
 
 

@@ -156,7 +156,7 @@ def plot_witness(loss: LossLike | Report, name: str, *, ax: Axes | None = None) 
     if not verdict.witness:
         raise SurrogateError(f"There is no witness to plot, as {name} of {member} is {verdict}.")
     if verdict.setting:
-        member = member.at(**{symbol.name: value for symbol, value in verdict.setting.items()})
+        member = member.at(verdict.setting)
     return close_up(new_axes(ax), read_curves([member])[0], Witness(member, name, verdict.witness))
 
 
