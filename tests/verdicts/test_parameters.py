@@ -337,7 +337,7 @@ def test_z3_is_loaded_only_for_parameters():
         ("log(1 + exp(k*(g - m)))/k + t*max(0, -m)", "k > 0, t >= 0, g >= 0", True),
         ("sigmoid(-m)^g*log(1 + exp(-m))", "g >= 0", True),
         ("exp(-m) + m^2*a + (a - 1000)*sign(m)", "a > 0", False),
-        ("exp(-m) + 1/(m^2 + (a - 1000)^2)", "a > 0", False),  # It has a pole if a = 1000.
+        ("exp(-m) + 1/((m - 3)^2 + (a - 1000)^2)", "a > 0", False),  # A pole if a = 1000.
     ],
 )
 def test_continuity_is_proved_only_where_the_form_shows_it(formula, assumption, proved):
