@@ -7,6 +7,7 @@ from functools import lru_cache
 from flint import arb, ctx, fmpq
 
 from surrogate.kernel.balls import ball
+from surrogate.kernel.functions import derivative
 from surrogate.kernel.inversion import is_line
 from surrogate.kernel.points import Point, to_float
 from surrogate.kernel.prover import Step
@@ -58,14 +59,15 @@ def _value(term: Term, x: fmpq) -> arb:
 def part_steps(term: Term, lo: Point, hi: Point) -> Iterator[Step]:
     """A step by parts, if samples of each part at its worst seem to leave the sum on one side."""
     plain, *others = groups(term)
-    if len(others) < 2:  # Each part has to be simpler than the whole.
-        return
+    summands = term.summands()
+    slopes = (derivative(total(summands[i] for i in group)) for group in others)
+    if len(others) < 2 or any(len(groups(slope)) > len(others) for slope in slopes):
+        return  # Each part has to be simpler than the whole, or the search would never end.
     a, b = to_float(lo), to_float(hi)
     points = [x for size in (0, *_SIZES) for x in (fmpq(size), -fmpq(size)) if a < float(x) < b]
     points += [fmpq(*end.as_integer_ratio()) for end in (a, b) if math.isfinite(end)]
     choices = [[plain, *others]]
     choices += [[plain + g if g is host else g for g in others] for host in others if plain]
-    summands = term.summands()
     for choice in choices:
         parts = (total(summands[i] for i in group) for group in choice)
         values = [[v for x in points if (v := _value(part, x)).rad() < 1] for part in parts]

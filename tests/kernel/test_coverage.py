@@ -45,6 +45,7 @@ HOLDS = {
     "exp(-(m + 1)^2)": "cd+bls",
     "(1 - m^2)^2": "cd+0p",
     "exp(m)": "cdvV+p",
+    "erfc(m)*log(1 + exp(-m/2))/(1 + exp(m/2))^2": "cdn+lsk",
     "log(1 + exp(-m)) - 1/10^30": "cdvVn0lsk",
     "(1 - m)^2 + exp(-10^4*m^2)/10^4": "cdvV+upsk",
     "(1 - m)^2 + exp(-10^4*m^2)/9999": "cd+upsk",
