@@ -1,6 +1,6 @@
 """What the form of an expression alone says about its sign and where it is defined.
 
-These tests only license tidying, such as cancelling a term. ``False`` means "not evident".
+``True`` can be relied on, as it is to cancel a term. ``False`` means only "not evident".
 """
 
 from functools import lru_cache
@@ -59,6 +59,15 @@ def granted(base: Expr) -> frozenset[str]:
     return frozenset(demand for demand in met if met[demand])
 
 
+def within_domain(node: Basic) -> bool:
+    """Whether the outermost operation is evidently defined wherever its arguments are."""
+    if node.is_Pow:
+        return demands(node.exp) <= granted(node.base)
+    if isinstance(node, sympy.log):
+        return is_positive(node.args[0])
+    return not node.is_Piecewise or node.args[-1].cond is sympy.true
+
+
 @lru_cache(maxsize=4096)
 def is_total(expr: Basic) -> bool:
     """Whether the expression is evidently defined for all real values of its symbols.
@@ -67,10 +76,4 @@ def is_total(expr: Basic) -> bool:
     >>> is_total(sympy.log(1 + m**2)), is_total(sympy.log(m))
     (True, False)
     """
-    if expr.is_Pow and not demands(expr.exp) <= granted(expr.base):
-        return False
-    if isinstance(expr, sympy.log) and not is_positive(expr.args[0]):
-        return False
-    if expr.is_Piecewise and expr.args[-1].cond is not sympy.true:
-        return False
-    return all(is_total(arg) for arg in expr.args)
+    return within_domain(expr) and all(is_total(arg) for arg in expr.args)

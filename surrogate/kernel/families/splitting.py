@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from surrogate.formulas.domains import demands, granted, is_positive, is_total
+from surrogate.formulas.domains import is_total, within_domain
 from surrogate.formulas.printing import pretty
 from surrogate.formulas.symbols import m
 from surrogate.kernel.budget import UndecidedError, tick
@@ -43,11 +43,7 @@ def is_composed(case: Case, expr: Any) -> bool:
         return True
     if isinstance(expr, sympy.Piecewise | sympy.sign | sympy.Heaviside):
         return False
-    if expr.is_Pow and not demands(expr.exp) <= granted(expr.base):
-        return False
-    if isinstance(expr, sympy.log) and not is_positive(expr.args[0]):
-        return False
-    return all(is_composed(case, argument) for argument in expr.args)
+    return within_domain(expr) and all(is_composed(case, argument) for argument in expr.args)
 
 
 class Splitter:

@@ -21,6 +21,7 @@ from sympy.logic.boolalg import Boolean
 
 from surrogate.errors import SurrogateError
 from surrogate.formulas.nodes import subtract
+from surrogate.kernel.splitting import RELATIONS
 from surrogate.theory.signs import prove_sign
 from surrogate.theory.steps.statements import BRANCHING, Lemma, branches
 
@@ -28,14 +29,6 @@ BUDGET = 20_000_000  # z3's own count of work, which does not depend on the mach
 SECONDS = 30  # a backstop for the work that z3 does not count
 LARGEST_POWER = 64  # a higher power is left as an unknown
 
-COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 Values = Mapping[Symbol, Expr]
 
 
@@ -54,7 +47,7 @@ class Translation:
     def formula(self, node: Boolean, values: Values) -> Any:
         if isinstance(node, sp.Rel):
             difference = self.rational(node.lhs, values) - self.rational(node.rhs, values)
-            return COMPARISONS[node.rel_op](self.term(sp.cancel(difference)), 0)
+            return RELATIONS[node.rel_op](self.term(sp.cancel(difference)), 0)
         parts = [self.formula(part, values) for part in node.args]
         if isinstance(node, sp.Equivalent):
             return z3.And([parts[0] == part for part in parts[1:]])
@@ -106,7 +99,7 @@ class Translation:
                 bound = sp.Rational(round(float(guess) * 10**4) + side, 10**4)
                 with suppress(SurrogateError):
                     if prove_sign(subtract(constant, bound), relation).status == "proved":
-                        self.facts.append(COMPARISONS[relation](term, self.term(bound)))
+                        self.facts.append(RELATIONS[relation](term, self.term(bound)))
 
     def function(self, node: Expr, parts: list[Expr]) -> Expr:
         if node.is_Pow:

@@ -14,8 +14,9 @@ from sympy.logic.boolalg import Boolean
 from surrogate.errors import SurrogateError
 from surrogate.formulas.nodes import piecewise, subtract
 from surrogate.formulas.trees import substitute
+from surrogate.kernel.splitting import RELATIONS
 from surrogate.theory.signs import prove_sign
-from surrogate.theory.steps.algebra import COMPARISONS, search
+from surrogate.theory.steps.algebra import search
 from surrogate.theory.steps.statements import Lemma, compare
 
 Point = dict[Symbol, Expr]
@@ -45,7 +46,7 @@ def holds_at(node: Boolean, point: Point) -> bool:
     """Whether a statement is true at a point. SymPy evaluates nothing on the way."""
     if isinstance(node, sp.Rel):
         sign = sign_of(substitute(subtract(node.lhs, node.rhs), point))
-        return bool(COMPARISONS[node.rel_op](sign, 0))
+        return bool(RELATIONS[node.rel_op](sign, 0))
     truths = [holds_at(part, point) for part in node.args]
     return bool(node.func(*truths) if truths else node)
 
@@ -61,7 +62,7 @@ def _in_one_variable(
         function, relation = subtract(goal.lhs, goal.rhs), goal.rel_op
     else:
         function, relation = _where(goal, sp.S.One, sp.S.Zero), ">"
-    harmless = next(sp.S(k) for k in (0, 1, -1) if COMPARISONS[relation](k, 0))
+    harmless = next(sp.S(k) for k in (0, 1, -1) if RELATIONS[relation](k, 0))
     for condition in reversed([part for whole in conditions for part in sp.And.make_args(whole)]):
         if condition.free_symbols <= {x} and not condition.has(AppliedUndef):
             function = _where(condition, function, harmless)
