@@ -24,6 +24,14 @@ Gradient = Function | Literal[False] | None
 #: Hyperparameters, which are plain floats in every framework.
 SETTINGS = ("lam", "t")
 
+#: Other forms of an argument, for code that calls where, cross_entropy or squeeze(1).
+_FORMS: dict[str, tuple[str, Callable[[Array], Array]]] = {
+    "boolean labels": ("y", lambda y: y > 0),
+    "integer labels": ("y", lambda y: y.astype(int)),
+    "scores in a column": ("scores", lambda scores: scores.reshape(-1, 1)),
+    "labels in a column": ("y", lambda y: y.reshape(-1, 1)),
+}
+
 
 @dataclass
 class Fault(Exception):
@@ -49,6 +57,7 @@ class Code:
     parameters: tuple[str, ...]
     framework: NumPy
     wrt: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  #: Keys of `_FORMS`, without which the function raises an error.
 
     def __call__(self, case: Case) -> Any:
         """The output for copies of the arguments. Raises Fault if the call itself misbehaves."""
@@ -58,7 +67,9 @@ class Code:
                 if self.wrt:
                     positions = [self.parameters.index(name) for name in self.wrt]
                     parts = self.framework.gradient(self.function, args, positions)
-                    return parts if len(parts) > 1 else parts[0]
+                    if len(parts) > 1:
+                        return parts
+                    return parts[0].reshape(case[self.wrt[0]].shape)
                 output = self.function(*args)
             except (Exception, SystemExit) as error:
                 label = "" if type(error) is Exception else f"{type(error).__name__}: "
@@ -66,19 +77,34 @@ class Code:
                 raise Fault("exception", text, text.partition(":")[0]) from error
         for name, given in zip(self.parameters, args, strict=True):
             after = self.framework.untensor(given)
-            if not np.array_equal(after, case[name]):
+            if not np.array_equal(after, self._formed(case)[name]):
                 raise Fault("changed-argument", np.array(after), name)
         return output
 
     def arguments(self, case: Case) -> list[Any]:
         """Fresh copies of the arguments, in order and in the framework's types."""
-        return [self._maker(name).tensor(case[name]) for name in self.parameters]
+        return [self._maker(name).tensor(x) for name, x in self._formed(case).items()]
+
+    def error_on(self, case: Case) -> str:
+        """The exception that a call raises, or "" if there is none."""
+        try:
+            with quiet():
+                self(case)
+        except Fault as fault:
+            return str(fault.actual) if fault.kind == "exception" else ""
+        return ""
 
     def reproduce(self, case: Case) -> str:
         """A line of Python that makes this call."""
-        sources = {name: self._maker(name).tensor_source(case[name]) for name in self.parameters}
+        sources = {k: self._maker(k).tensor_source(x) for k, x in self._formed(case).items()}
         args = ", ".join(name if name in self.wrt else sources[name] for name in self.parameters)
         return self.framework.line(f"{self.name}({args})", {x: sources[x] for x in self.wrt})
+
+    def _formed(self, case: Case) -> Case:
+        formed = {name: case[name] for name in self.parameters}
+        for name, form in map(_FORMS.__getitem__, self.needs):
+            formed[name] = form(formed[name])
+        return formed
 
     def _maker(self, name: str) -> NumPy:
         return NumPy() if name in SETTINGS else self.framework
@@ -129,14 +155,27 @@ def code_for(
         )
     own_name = getattr(function, "__name__", "")
     name = name or (own_name if own_name.isidentifier() else "f")
-    code = Code(function, name, tuple(trial), NumPy())
-    if framework is not None:
-        return replace(code, framework=framework_named(framework, dtype))
-    with quiet():
-        found = framework_of(
-            lambda f: function(*replace(code, framework=f).arguments(trial)), dtype
-        )
-    return replace(code, framework=found)
+
+    def wrap(needs: tuple[str, ...]) -> Code:
+        code = Code(function, name, tuple(trial), NumPy(), needs=needs)
+        if framework is not None:
+            return replace(code, framework=framework_named(framework, dtype))
+        with quiet():
+            found = framework_of(
+                lambda f: function(*replace(code, framework=f).arguments(trial)), dtype
+            )
+        return replace(code, framework=found)
+
+    plain = wrap(())
+    if "scores" not in trial or not plain.error_on(trial):
+        return plain
+    types = [(), ("boolean labels",), ("integer labels",)]
+    shapes = [(), ("scores in a column",), ("scores in a column", "labels in a column")]
+    codes = (wrap(kind + shape) for shape in shapes for kind in types)
+    working = [code for code in codes if not code.error_on(trial)]
+    # A form that still runs when a label is missing is one that broadcasts.
+    short = trial | {"y": trial["y"][1:]}
+    return min(working, key=lambda code: not code.error_on(short), default=plain)
 
 
 def value_and_gradient(
@@ -159,16 +198,16 @@ def value_and_gradient(
     return codes
 
 
-def required_parameters(function: Any) -> list[str]:
-    """The names of the arguments that a call must give, where they can be seen."""
+def required_parameters(function: Any, by_keyword: bool = False) -> list[str]:
+    """The arguments that a call must give by position, or by keyword, where they can be seen."""
     try:
         signature = inspect.signature(getattr(function, "forward", function))  # As in PyTorch.
     except (TypeError, ValueError):
         return []
+    P = inspect.Parameter
+    kinds = [P.KEYWORD_ONLY] if by_keyword else [P.POSITIONAL_ONLY, P.POSITIONAL_OR_KEYWORD]
     return [
-        p.name
-        for p in signature.parameters.values()
-        if p.default is p.empty and p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+        p.name for p in signature.parameters.values() if p.default is p.empty and p.kind in kinds
     ]
 
 

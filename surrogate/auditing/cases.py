@@ -47,7 +47,8 @@ def audit_cases(
     @pytest.mark.parametrize(
         "check", [pytest.param(c, id=c.name, marks=marks.get(c.name, ())) for c in plan.checks]
     )
-    def test(check: Check) -> None:
+    def test(request: object, check: Check) -> None:
+        # In a class, `self` takes the place of the first argument. Elsewhere it is a fixture.
         if findings := plan.findings_of(check):
             pytest.fail("\n\n".join(map(str, findings)), pytrace=False)
 

@@ -1,6 +1,5 @@
 """`audit`: a function of margins, or of labels and scores, against a loss."""
 
-import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,15 +7,14 @@ from numbers import Real
 
 import numpy as np
 
-from surrogate.auditing import margin_inputs
+from surrogate.auditing import interfaces, margin_inputs
 from surrogate.auditing.calling import (
     Case,
-    Fault,
+    Code,
     Function,
     Gradient,
     code_for,
     quiet,
-    required_parameters,
     value_and_gradient,
 )
 from surrogate.auditing.engine import Plan, require_count, runs_plan
@@ -30,8 +28,8 @@ from surrogate.losses.loss import LossLike, as_loss
 
 _PARAMETERS = {
     "margins": ("m",),
-    "labels,scores": ("y", "scores"),
-    "scores,labels": ("scores", "y"),
+    "labels,scores": interfaces.LABELS_FIRST,
+    "scores,labels": interfaces.SCORES_FIRST,
 }
 _REDUCTIONS = {"none": "elementwise", "sum": "summed", "mean": "averaged"}
 
@@ -43,7 +41,7 @@ def audit(
     *,
     gradient: Gradient = None,
     takes: str | None = None,
-    labels: Sequence[float] = (-1, 1),
+    labels: Sequence[float] | None = None,
     reduction: str | None = None,
     integers: bool = False,
     columns: bool = False,
@@ -62,8 +60,10 @@ def audit(
         loss: A `Loss`, a catalogue name or a formula.
         gradient: Takes the same arguments, and gives the gradient in the margins or the scores.
             The default is the automatic gradient in PyTorch and JAX; False skips that.
-        takes: "margins", "labels,scores" or "scores,labels". By default, from the signature.
-        labels: The negative and the positive label.
+        takes: "margins", "labels,scores" or "scores,labels". By default, from the names of the
+            arguments. If they do not tell and the order matters, the audit is refused.
+        labels: The negative and the positive label. By default (-1, 1) or (0, 1), whichever the
+            code turns out to use.
         reduction: "none", "sum" or "mean". The default is "none" for a function of margins, and
             whichever a function of labels and scores turns out to use.
         integers: Also pass margins or scores of an integer type.
@@ -85,39 +85,58 @@ def audit(
     precision = Precision.of(dtype, rtol)
     reference = reference_of(as_loss(loss))
     require_count("seed", seed, least=0)
-    coding = _read_labels(labels)
-    parameters = _read_takes(takes or _guess_takes(gradient if function is None else function))
+    coding = (-1, 1) if labels is None else _read_labels(labels)
     if reduction is not None and reduction not in _REDUCTIONS:
         raise SurrogateError(f'reduction is {reduction!r}, but it must be "none", "sum" or "mean".')
+    # The trial scores would do as probabilities too, so that such code shows its framework.
+    trial = {"m": [0.5, -1.5, 2.5], "scores": [0.25, 0.5, 0.75], "y": [coding[1]] * 3}
 
-    values = {"m": [0.5, -1.5, 2.5], "scores": [0.5, 1.5, 2.5], "y": [*coding[::-1], coding[1]]}
-    trial = {key: precision.array(values[key]) for key in parameters}
-    codes = value_and_gradient(
-        function,
-        gradient,
-        name,
-        wrt=tuple(key for key in parameters if key != "y"),
-        wrap=lambda f, called: code_for(f, called, trial, framework, precision.dtype),
-    )
-    targets = [
-        MarginTarget(
-            code, Precision.of(dtype, rtol, k), reference, k, reduction or "none", coding, seed
+    def plan(parameters: tuple[str, ...]) -> Plan:
+        def wrap(f: Function, called: str | None) -> Code:
+            own = None if takes or "m" in parameters else interfaces.order_by_names(f)
+            arguments = {key: precision.array(trial[key]) for key in own or parameters}
+            return code_for(f, called, arguments, framework, precision.dtype)
+
+        wrt = tuple(key for key in parameters if key != "y")
+        targets = [
+            MarginTarget(
+                code, Precision.of(dtype, rtol, k), reference, k, reduction or "none", coding, seed
+            )
+            for k, code in value_and_gradient(function, gradient, name, wrt, wrap).items()
+        ]
+        if targets[0].is_labelled and labels is None:
+            used = interfaces.labels_of(targets[0])
+            targets = [replace(target, labels=used) for target in targets]
+        if targets[0].is_labelled and reduction is None:
+            how = interfaces.reduction_of(targets[0])
+            targets = [replace(target, reduction=how) for target in targets]
+        with quiet():
+            checks = [check for target in targets for check in _checks(target, integers, columns)]
+        return Plan(_subject(targets), checks, seed, max_findings)
+
+    main = gradient if function is None else function
+    orders = [_read_takes(takes)] if takes else interfaces.possible_orders(main)
+    if len(orders) > 1 and len({_verdict(plan(order)) for order in orders}) > 1:
+        raise SurrogateError(
+            "The names of the function's arguments do not tell which holds the labels, and the "
+            'verdict depends on it. Pass takes="labels,scores" or takes="scores,labels" '
+            "(--takes in a command), or name them so, as in (labels, scores)."
         )
-        for k, code in codes.items()
-    ]
-    first = targets[0]
-    if reduction is None and first.is_labelled:
-        reduction = _guess_reduction(first)
-        targets = [replace(target, reduction=reduction) for target in targets]
+    return plan(orders[0])
 
-    signature = f"{first.code.name}({', '.join(parameters)})"
-    notes = [first.code.framework.title, precision.dtype.name, _REDUCTIONS[reduction or "none"]]
-    notes += ["labels {:g}/{:g}".format(*coding)] * first.is_labelled
-    notes += [" and ".join(("value", "gradient")[order] for order in codes)]
-    subject = f"{signature} against {plain(reference.loss.expr)} ({', '.join(notes)})"
-    with quiet():
-        checks = [check for target in targets for check in _checks(target, integers, columns)]
-    return Plan(subject, checks, seed, max_findings)
+
+def _verdict(plan: Plan) -> tuple[str, ...]:
+    return tuple(finding.summary for finding in plan.run().findings)
+
+
+def _subject(targets: list[MarginTarget]) -> str:
+    """What is audited, with everything that was assumed."""
+    first, code = targets[0], targets[0].code
+    notes = [code.framework.title, first.precision.dtype.name, _REDUCTIONS[first.reduction]]
+    notes += ["labels {:g}/{:g}".format(*first.labels)] * first.is_labelled + list(code.needs)
+    notes += [" and ".join(("value", "gradient")[target.order] for target in targets)]
+    signature = f"{code.name}({', '.join(code.parameters)})"
+    return f"{signature} against {plain(first.reference.loss.expr)} ({', '.join(notes)})"
 
 
 def _checks(target: MarginTarget, integers: bool, columns: bool) -> Iterator[Check]:
@@ -220,43 +239,3 @@ def _read_takes(takes: str) -> tuple[str, ...]:
         choices = ", ".join(f'"{choice}"' for choice in _PARAMETERS)
         raise SurrogateError(f"takes is {takes!r}, but it must be one of {choices}.")
     return parameters
-
-
-def _guess_takes(function: Function | Gradient) -> str:
-    """What a function takes, from its signature."""
-    names = [] if inspect.isclass(function) else required_parameters(function)
-    if len(names) > 2 or (
-        len(names) == 2 and names[0] in ("m", "margin", "margins") and not _is_label(names[1])
-    ):
-        raise SurrogateError(
-            f"The function needs ({', '.join(names)}), but a loss takes margins, or labels and "
-            "scores. Fix the other arguments with a lambda, or use audit_objective or "
-            "audit_trainer."
-        )
-    if len(names) < 2:
-        return "margins"
-    first, second = map(_is_label, names)
-    return "scores,labels" if second and not first else "labels,scores"
-
-
-def _is_label(name: str) -> bool:
-    return bool(re.search(r"label|target|true|^[yt]$", name.lower()))
-
-
-def _guess_reduction(target: MarginTarget) -> str:
-    """The reduction that the code uses: a sum grows when the points are repeated."""
-    once = target.plain_cases()[0]
-    twice = {name: np.tile(x, 2) for name, x in once.items()}
-    try:
-        with quiet():
-            outputs = [target.code.framework.untensor(target.code(c)) for c in (once, twice)]
-            if not target.order and np.size(outputs[0]) > 1:
-                return "none"
-            shapes = [(size(c),) if target.order else () for c in (once, twice)]
-            small, large = (
-                np.abs(target.code.numbers(*pair)).sum()
-                for pair in zip(outputs, shapes, strict=True)
-            )
-    except (Fault, ValueError):
-        return "none"
-    return "mean" if large < 1.5 * small else "none" if target.order else "sum"

@@ -35,6 +35,7 @@ KINDS: Mapping[str, str] = {
     "other-loss": "computes another loss",
     "log-base": "uses another base of logarithm",
     "label-convention": "expects other labels",
+    "probabilities": "expects probabilities",
     "swapped-arguments": "takes its arguments in another order",
     "reduction": "confuses mean and sum",
     "missing-half": "misses a factor of 1/2",

@@ -23,6 +23,17 @@ _LOOKALIKES = {
     "exponential": "exp(-m)",
 }
 
+_SINGLE_PRECISION = Cause(
+    "single-precision",
+    "works in single precision on double-precision input",
+    "Keep the type of the input.",
+    option='audit with dtype="float32"',
+)
+_HALF_PRECISION = Cause("lost-precision", "works in half precision", "Keep the type of the input.")
+
+#: Each type, with the largest relative error that it explains.
+SHORT_FLOATS = [("f4", 1e-5, _SINGLE_PRECISION), ("f2", 1e-2, _HALF_PRECISION)]
+
 
 def lookalikes() -> Iterator[tuple[Loss, Cause]]:
     """Other losses, each with the diagnosis for code that computes it."""
@@ -83,11 +94,4 @@ def rounded(actual: Array, exact: Array, precision: Precision) -> Cause | None:
         if np.array_equal(actual, np.round(actual, places)) and 0 < error < 0.51 * 10.0**-places:
             return Cause("lost-precision", f"rounds its results to {places} decimal places")
     single = np.array_equal(actual, actual.astype("f4")) and error < 1e-5 * np.abs(exact).max()
-    if single and precision.dtype == "f8":
-        return Cause(
-            "single-precision",
-            "works in single precision on double-precision input",
-            "Keep the type of the input.",
-            option='audit with dtype="float32"',
-        )
-    return None
+    return _SINGLE_PRECISION if single and precision.dtype == "f8" else None

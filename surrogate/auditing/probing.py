@@ -25,7 +25,12 @@ class Probe:
         return self.target.case([x] * len(self.signs), self.signs)
 
     def is_right(self, x: float) -> bool:
-        return self.target.judge(self._case(x)) is None
+        return self.symptom(x) is None
+
+    def symptom(self, x: float) -> str | None:
+        """The kind of fault at x, if there is one."""
+        fault = self.target.judge(self._case(x))
+        return fault.kind if fault else None
 
     def sample(self, points: Array | list[float]) -> tuple[Array, Array, Array]:
         """Those of the margins that can be judged, with the actual and exact answers there."""
@@ -187,7 +192,7 @@ class Probe:
             [x, *(round(start) + math.copysign(k, start) for k in range(40))]
         )
         errors = np.abs(actual - exact)
-        if not len(m) or errors[0] > 64 * self.precision.eps * max(1, abs(x)):
+        if not (len(m) and errors[0] <= 64 * self.precision.eps * max(1, abs(x))):
             return None
         lost = np.flatnonzero((actual == 0) & (exact != 0))
         later = [f" At {at(m[i])} it gives 0 for {exact[i]:.4g}." for i in lost[:1] if i]

@@ -53,7 +53,7 @@ def audit(
     takes: Annotated[
         str | None, _option("WHAT", "margins, labels,scores or scores,labels.")
     ] = None,
-    labels: Annotated[str | None, _option("A,B", "The two labels, if not -1,1.")] = None,
+    labels: Annotated[str | None, _option("A,B", "The two labels, such as 0,1.")] = None,
     reduction: Annotated[str | None, _option("HOW", "none, sum or mean.")] = None,
     penalty: Annotated[str | None, _option("NAME", "l2, the default, or l1.")] = None,
     integers: Annotated[bool, typer.Option("--integers", help="Also pass integers.")] = False,

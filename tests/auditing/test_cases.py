@@ -15,12 +15,16 @@ test_a_known_fault = sg.audit_cases(
 )
 
 
+class TestInAClass:
+    test_a_right_loss = sg.audit_cases(hinge, "hinge")
+
+
 def test_a_failing_case_shows_its_finding():
     test = sg.audit_cases(lambda m: np.log1p(np.exp(-m)), "logistic")
     checks = {case.id: case.values[0] for case in test.pytestmark[0].args[1]}
-    test(checks["value-right-tail"])
+    test(None, checks["value-right-tail"])
     with pytest.raises(pytest.fail.Exception, match=r"overflows(.|\n)*m = \[-710.0\]"):
-        test(checks["value-left-tail"])
+        test(None, checks["value-left-tail"])
 
 
 @pytest.mark.parametrize(

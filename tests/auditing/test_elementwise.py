@@ -80,6 +80,12 @@ def test_both_tails_of_the_naive_logistic_loss_are_reported():
     assert "At m = 37 it gives 0 for 8.533e-17" in lost.message
 
 
+def test_exp_is_blamed_for_an_overflow_only_where_there_is_one():
+    [power] = sg.audit(lambda m: (1 - m + np.sqrt((1 - m) ** 2)) / 2, "hinge").findings
+    [exp] = sg.audit(lambda m: np.log1p(np.exp(-m)), "logistic").findings
+    assert ("exp" in power.diagnosis, "exp" in exp.diagnosis) == (False, True)
+
+
 def test_single_precision_overflows_sooner():
     [finding] = sg.audit(lambda m: np.log1p(np.exp(-m)), "logistic", dtype="float32").findings
     assert finding.input == [-89]
@@ -152,7 +158,8 @@ def labels_by_rank(y, s):
     ("function", "loss", "options", "expected"),
     [
         (zero_one_labels, "logistic", {"labels": (0, 1)}, []),
-        (zero_one_labels, "logistic", {}, ["label-convention"]),
+        (zero_one_labels, "logistic", {}, []),
+        (zero_one_labels, "logistic", {"labels": (-1, 1)}, ["label-convention"]),
         (lambda y, s: hinge(y * s), "hinge", {"labels": (0, 1)}, ["label-convention"]),
         (
             lambda logits, labels: zero_one_labels(labels, logits),
@@ -160,7 +167,16 @@ def labels_by_rank(y, s):
             {"labels": (0, 1)},
             [],
         ),
-        (lambda a, b: zero_one_labels(b, a), "logistic", {"labels": (0, 1)}, ["swapped-arguments"]),
+        (lambda y, s: zero_one_labels(s, y), "logistic", {}, ["swapped-arguments"]),
+        (lambda y, p: -np.log(np.where(y == 1, p, 1 - p)), "logistic", {}, ["probabilities"]),
+        (lambda y, s: hinge(np.where(~y, -s, s)), "hinge", {}, []),
+        (lambda y, s: hinge(y * s).sum(axis=1).mean(), "hinge", {}, []),
+        (lambda y, s: hinge(y * s).astype("f2").mean(), "hinge", {}, ["lost-precision"]),
+        (lambda y, s: (y * s <= 0).astype("f4").mean(), "zero_one", {}, ["single-precision"]),
+        (lambda y, s: hinge((y * s).mean()), "hinge", {}, ["not-elementwise"]),
+        (lambda y, s: (1 - y * s)[y * s < 1].mean(), "hinge", {}, ["not-elementwise", "nan"]),
+        (lambda y, s: hinge(y * s.astype("f4")).mean(), "hinge", {}, ["single-precision"]),
+        (lambda y, s: hinge(y * s).astype("f4").sum(), "hinge", {}, ["single-precision"]),
         (lambda y, s: hinge(y * s).mean(), "hinge", {"reduction": "sum"}, ["reduction"]),
         (lambda y, s: hinge(y[:, None] * s).mean(), "hinge", {}, ["broadcast"]),
         (lambda y, s: hinge(y * s).mean(), "hinge", {"columns": True}, ["broadcast"]),
@@ -231,6 +247,11 @@ def test_hypothesis_finds_what_no_built_input_meets_and_leaves_no_files(tmp_path
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_class_weight_is_not_called_a_missing_half():
+    [finding] = sg.audit(lambda y, s: hinge(y * s) * np.where(y > 0, 2, 1), "hinge").findings
+    assert finding.summary == "f returns twice the right answer for label 1."
+
+
 def test_a_wrong_branch_is_named():
     def huber(m):
         return np.where(m >= -1, hinge(m) ** 2, 2 - 2 * m)
@@ -252,6 +273,7 @@ def test_results_repeat_and_travel():
         (None, "hinge", {}, "nothing to audit"),
         (hinge, "hinge", {"gradient": 3}, "must be a function"),
         (lambda m, gamma: 0, "hinge", {}, "with a lambda"),
+        (lambda *, logits, labels: 0, "hinge", {}, "by position"),
         (dict, "hinge", {}, "an instance"),
         (lambda X, y, w: 0, "hinge", {}, "audit_objective"),
         (hinge, "1e306*max(0, 1 - m) + 1e306", {}, "Rescale"),
