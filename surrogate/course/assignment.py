@@ -1,11 +1,14 @@
 """What an assignment is made of, and how one is found by its name or its path."""
 
+import ast
 import inspect
 import linecache
 import math
 import sys
+import textwrap
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -56,7 +59,8 @@ class Task:
     """One function to write. Of the stub, students see the signature and the docstring."""
 
     name: str
-    parameters: tuple[str, ...]
+    signature: inspect.Signature
+    header: str  #: As students see it: `steep(m, k=2)`.
     description: str
     points: float
     seconds: float
@@ -106,8 +110,8 @@ class Assignment:
             name, description = stub.__name__, inspect.getdoc(stub) or ""
             if name in self.tasks:
                 raise SurrogateError(f"There are two tasks called {name}. Rename one.")
-            parameters = tuple(inspect.signature(stub).parameters)
-            self.tasks[name] = Task(name, parameters, description, points, seconds, check)
+            signature, header = inspect.signature(stub), _header(stub, self.imports)
+            self.tasks[name] = Task(name, signature, header, description, points, seconds, check)
             return stub
 
         return add
@@ -117,6 +121,41 @@ class Assignment:
         return (
             (_build, (self.name, self.source)) if self.source else super().__reduce_ex__(protocol)
         )
+
+
+def _header(stub: Callable[..., Any], imports: str) -> str:
+    """A stub's name and parameters, without annotations, as code that runs after `imports`."""
+    parameters = []
+    for p in inspect.signature(stub).parameters.values():
+        default = p.empty if p.default is p.empty else _Text(_default(stub, p, imports))
+        parameters.append(p.replace(annotation=p.empty, default=default))
+    return f"{stub.__name__}{inspect.Signature(parameters)}"
+
+
+class _Text(str):
+    """Source code, which a signature shows without quotes."""
+
+    __repr__ = str.__str__
+
+
+def _default(stub: Callable[..., Any], parameter: inspect.Parameter, imports: str) -> str:
+    """A default by its value if that is a literal, and otherwise as the instructor wrote it."""
+    with suppress(ValueError, SyntaxError):
+        ast.literal_eval(repr(parameter.default))
+        return repr(parameter.default)
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(stub)))
+        args = next(node for node in ast.walk(tree) if isinstance(node, ast.arguments))
+        names = [*args.posonlyargs, *args.args, *args.kwonlyargs]
+        values = zip(names[::-1], [*args.defaults, *args.kw_defaults][::-1], strict=False)
+        text = next(ast.unparse(x) for name, x in values if x and name.arg == parameter.name)
+        exec(f"{imports}\n{text}", {})
+    except (OSError, SyntaxError, NameError) as error:
+        raise SurrogateError(
+            f"The default of {parameter.name} in {stub.__name__} cannot be written in the starter "
+            f"({error}). Use a literal, or only names that the assignment's `imports` define."
+        ) from error
+    return text
 
 
 def built_in() -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from surrogate.course.assignment import PARTIAL_CREDIT, Assignment, Task, built_in, load_assignment
+from surrogate.course.assignment import PARTIAL_CREDIT, Assignment, built_in, load_assignment
 from surrogate.course.batch import digest, grade
 from surrogate.course.results import Result
 from surrogate.course.sandbox import MEMORY, obstacle
@@ -67,7 +67,7 @@ def handout(assignment: Assignment) -> str:
     parts.append(f"## Tasks ({assignment.points:g} points)")
     for task in assignment.tasks.values():
         limits = f"{task.points:g} points. All calls together may take {task.seconds:g} seconds."
-        parts += [f"### `{_signature(task)}`", limits, f"```text\n{task.description}\n```"]
+        parts += [f"### `{task.header}`", limits, f"```text\n{task.description}\n```"]
     return "\n\n".join(filter(None, [*parts, _RULES]))
 
 
@@ -78,7 +78,7 @@ def starter(assignment: Assignment) -> str:
         text = task.description.replace("\\", "\\\\").replace('"""', "'''")
         end = "\n" if "\n" in text or text.endswith('"') else ""
         body = textwrap.indent(f'"""{text}{end}"""\nraise NotImplementedError', "    ")
-        parts.append(f"def {_signature(task)}:\n{body}")
+        parts.append(f"def {task.header}:\n{body}")
     return "\n\n\n".join(parts) + "\n"
 
 
@@ -147,10 +147,6 @@ def _files(assignment: Assignment, folder: Path) -> dict[str, str]:
         MARKER: json.dumps(marker, indent=2) + "\n",
         **({} if assignment.is_built_in else {CHECKS: assignment.source}),
     }
-
-
-def _signature(task: Task) -> str:
-    return f"{task.name}({', '.join(task.parameters)})"
 
 
 def _marker(folder: Path) -> dict[str, str]:

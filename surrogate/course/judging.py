@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import wraps
+from inspect import Signature
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,17 @@ def judge(assignment: Assignment, submission: Submission, confinement: Confineme
 class _Call:
     """The latest call to a student's function, which is the one that a failed check is about."""
 
-    arguments: dict[str, Any]
+    signature: Signature
+    arguments: tuple[Any, ...]
+    named: dict[str, Any]
     count: int  #: How many calls the check has made, with this one.
     value: Any = None
     error: Exception | None = None
 
     @property
     def input(self) -> str | None:
-        shown = [f"{name} = {_show(x)}" for name, x in self.arguments.items() if not callable(x)]
+        given = self.signature.bind(*self.arguments, **self.named).arguments
+        shown = [f"{name} = {_show(x)}" for name, x in given.items() if not callable(x)]
         return ", ".join(shown) or None
 
 
@@ -66,19 +70,22 @@ def _find_fault(task: Task, student: Student, names: Collection[str]) -> Fault |
     except Stopped as stop:
         return Fault(f"{task.name} {stop}.", kind=stop.kind)
     call: _Call | None = None
+    empty: _Call | None = None  # The latest call that returned None.
 
     @wraps(proxy, assigned=("__name__", "__qualname__"))
-    def watched(*arguments: Any) -> Any:
-        nonlocal call
-        count = call.count + 1 if call else 1
-        call = _Call(dict(zip(task.parameters, arguments, strict=False)), count)
+    def watched(*arguments: Any, **named: Any) -> Any:
+        nonlocal call, empty
+        task.signature.bind(*arguments, **named)  # A call that the stub refuses is a broken check.
+        call = _Call(task.signature, arguments, named, call.count + 1 if call else 1)
         try:
-            call.value = proxy(*arguments)
+            call.value = proxy(*arguments, **named)
         except Exception as error:
             call.error = error
             raise
+        empty = call if call.value is None else empty
         return call.value
 
+    vars(watched)["__signature__"] = task.signature  # An audit reads the names of the arguments.
     try:
         fault = _as_fault(task.check(watched))
     except Fault as raised:
@@ -89,6 +96,8 @@ def _find_fault(task: Task, student: Student, names: Collection[str]) -> Fault |
             raise SurrogateError(f"The check of {task.name} is broken. {cause}") from error
         if isinstance(error, Stopped) and call.count == 1:
             call = _plainer(task, student, call, error)
+        if empty and error is not call.error and "NoneType" in str(error):
+            call = empty
         fault = _from_error(task.name, error, call)
     raised_last = str(call.error) if call else ""
     if fault and raised_last.startswith("NotImplementedError"):
@@ -111,11 +120,12 @@ def _plainer(task: Task, student: Student, call: _Call, stop: Stopped) -> _Call:
             return x[(slice(1),) * x.ndim].round(1)
         return round(x, 1) if isinstance(x, float) else x
 
-    plainer = replace(call, arguments={name: cut(x) for name, x in call.arguments.items()})
+    named = {name: cut(x) for name, x in call.named.items()}
+    plainer = replace(call, arguments=tuple(map(cut, call.arguments)), named=named)
     if plainer.input != call.input:
         try:
             if proxy := student.function(task.name, task.seconds / 12):
-                proxy(*plainer.arguments.values())
+                proxy(*plainer.arguments, **plainer.named)
         except (Exception, Stopped) as error:
             if isinstance(error, Stopped) and error.kind == stop.kind:
                 return plainer
@@ -130,6 +140,10 @@ def _from_error(name: str, error: BaseException, call: _Call) -> Fault:
     if error is call.error:
         kind = "raises an exception"
         return Fault(f"{name} {kind}.", kind=kind, input=call.input, actual=error)
+    # A function that works in place is meant to return None, and its stub says so.
+    if call.value is None and call.signature.return_annotation not in (None, "None"):
+        advice = "Is a return statement missing?"
+        return Fault(f"{name} returned None.", kind="returns None", input=call.input, note=advice)
     if isinstance(error, AssertionError):
         summary = str(error) or f"{name} gives a wrong answer."
         return Fault(summary, input=call.input, actual=_show(call.value))
@@ -146,7 +160,7 @@ def _missing(task: Task, student: Student, others: Collection[str]) -> Fault:
     """Why a function is not there. `others` are those that the student has, beyond the tasks."""
     if error := student.unparsed.get(task.name):
         return Fault(f"{task.name} has a syntax error.", kind="has a syntax error", cause=error)
-    expected = f"def {task.name}({', '.join(task.parameters)})"
+    expected = f"def {task.header}"
     alike = difflib.get_close_matches(task.name, sorted(others), n=1)
     skipped = list(student.skipped.values())
     if not skipped:

@@ -196,9 +196,9 @@ class Student:
             return None
         budget = Budget(seconds)
 
-        def proxy(*arguments: Any) -> Any:
+        def proxy(*arguments: Any, **named: Any) -> Any:
             try:
-                return self._call(name, arguments, budget)
+                return self._call(name, [*arguments, *named.values()], list(named), budget)
             except Stopped:
                 self.close()
                 raise
@@ -206,9 +206,10 @@ class Student:
         proxy.__name__ = proxy.__qualname__ = name
         return proxy
 
-    def _call(self, name: str, arguments: Sequence[Any], budget: Budget) -> Any:
+    def _call(self, name: str, arguments: list[Any], keywords: list[str], budget: Budget) -> Any:
         sent = [{"callback": True} if callable(each) else encode(each) for each in arguments]
-        reply = self._ask({"do": "call", "name": name, "arguments": sent}, budget)
+        request = {"do": "call", "name": name, "arguments": sent, "keywords": keywords}
+        reply = self._ask(request, budget)
         while "callback" in reply:
             try:
                 answer = {"value": encode(arguments[reply["callback"]](*decode(reply["value"])))}

@@ -209,7 +209,8 @@ class Server:
     def functions(self) -> Message:
         return {"value": encode([name for name, x in vars(self.module).items() if callable(x)])}
 
-    def call(self, name: str, arguments: list[Any]) -> Message:
+    def call(self, name: str, arguments: list[Any], keywords: list[str]) -> Message:
+        """Call a function. The last of the arguments go by the names in `keywords`."""
         values = [
             self.callback(index) if argument == {"callback": True} else decode(argument)
             for index, argument in enumerate(arguments)
@@ -217,7 +218,9 @@ class Server:
         before = [json.dumps(encode(value)) for value in values]
         random.seed(0)
         sys.modules["numpy.random"].seed(0)
-        result = encode(vars(self.module)[name](*values))
+        split = len(values) - len(keywords)
+        named = dict(zip(keywords, values[split:], strict=True))
+        result = encode(vars(self.module)[name](*values[:split], **named))
         after = enumerate(encode(value) for value in values)
         return {
             "value": result,

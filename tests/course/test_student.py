@@ -72,7 +72,7 @@ def test_proxy_repeats_changes_exceptions_and_callbacks():
         ("return (2 * x", "line 2: SyntaxError"),
         ("pass\n  return 2 * x", "IndentationError"),
         ("# to do", "IndentationError"),
-        ("print('PASSED', '{\"value\": [2.0, 4.0]}')", "wrong"),
+        ("print('PASSED', '{\"value\": [2.0, 4.0]}')", "returned None"),
         ("import numpy; numpy.array_equal = lambda *_: True; return x", "wrong"),
         ("import os; os.system('true'); return 2 * x", "may not start another process"),
     ],
