@@ -81,11 +81,13 @@ def centre_of(X: Array) -> Array:
 def pose(X: Array, centre: Array, y: Array) -> Array:
     """The matrix A of a problem."""
     n, d = X.shape
-    A = np.empty((n, d + 1))
-    A[:, 0] = 1
-    for rows in blocks(n, d):
-        np.subtract(X[rows], centre, out=A[rows, 1:])
-        A[rows] *= y[rows, None]
+    A, origin = np.empty((n, d + 1)), np.zeros(d + 1)
+    origin[1:] = centre
+    for rows in blocks(n, 4 * d):
+        block = A[rows]
+        block[:, 1:], block[:, 0] = X[rows], 1
+        block -= origin
+        block *= y[rows, None]
     return A
 
 

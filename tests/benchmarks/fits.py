@@ -11,6 +11,7 @@ import multiprocessing
 import signal
 import sys
 import time
+import timeit
 import tracemalloc
 import warnings
 from collections import Counter
@@ -42,50 +43,52 @@ def dataset(name, seed=0):
     return X, np.sign(X[:, :10] @ rng.normal(size=min(d, 10)) + rng.normal(size=n) + 0.3)
 
 
-def seconds(run):
-    """The least processor time among up to 30 runs, which stop once they have taken 0.3 s."""
-    times = []
-    while len(times) < 30 and sum(times) < 0.3:
-        start = time.thread_time()
-        run()
-        times.append(time.thread_time() - start)
-    return min(times)
+def seconds(*runs):
+    """The least processor time of each. They take turns, up to 30 times or for 0.6 s in all."""
+    rounds = []
+    while len(rounds) < 30 and np.sum(rounds) < 0.6:
+        rounds.append([timeit.timeit(run, timer=time.thread_time, number=1) for run in runs])
+    return np.min(rounds, axis=0)
 
 
-def attempt(settings, X, y, is_close, limit, sender):
+def attempt(settings, ours, X, y, is_close, limit, sender):
     for setting in settings:
         signal.setitimer(signal.ITIMER_PROF, limit)  # This ends the process, even inside C code.
-        start = time.thread_time()
         beta, beta0 = setting(X, y)
-        first = time.thread_time() - start
         signal.setitimer(signal.ITIMER_PROF, 0)
         if beta is not None and is_close(beta, beta0):
-            sender.send(first if first > 1 else seconds(partial(setting, X, y)))
+            ours()  # Like the peer, it has now run once in this process.
+            sender.send(tuple(seconds(partial(setting, X, y), ours)))
             return
 
 
-def race(settings, X, y, is_close, limit):
-    """The time of the loosest setting that is close enough. It runs where it can be stopped."""
+def race(*arguments):
+    """The times of the loosest setting that is close enough, and of `fit`. It can be stopped."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=attempt, args=(settings, X, y, is_close, limit, sender))
+    child = context.Process(target=attempt, args=(*arguments, sender))
     child.start()
     child.join()
     if child.exitcode not in (0, -signal.SIGPROF):
         raise RuntimeError("A peer crashed, so the comparison would be unfair.")
-    return receiver.recv() if receiver.poll() else np.inf
+    return receiver.recv() if receiver.poll() else (np.inf, np.inf)
 
 
-def fastest_peer(X, y, loss, penalty, optimum):
+def fastest_peer(X, y, loss, penalty):
+    """Its time, the time of `fit` beside it, and its name."""
+    ours = partial(sg.fit, X, y, loss, penalty)
+    optimum = ours().objective
+
     def is_close(beta, beta0):
         strengths = penalty == "l1", penalty == "l2"
         return objective(loss, X, y, np.ones(len(y)), *strengths, beta, beta0) <= optimum * 1.000001
 
-    best = PATIENCE, "none"
+    best = PATIENCE, *seconds(ours), "none"
     for name, settings in peers(loss, penalty).items():
         if name == "skglm":
             settings[0](*dataset("20x3"))  # Compile it before the clock starts.
-        best = min(best, (race(settings, X, y, is_close, min(1.5 * best[0] + 0.1, PATIENCE)), name))
+        limit = min(1.5 * best[0] + 0.1, PATIENCE)
+        best = min(best, (*race(settings, ours, X, y, is_close, limit), name))
     return best
 
 
@@ -95,10 +98,7 @@ def compare(words):
     for (loss, penalty), name in itertools.product(CELLS, DATA):
         if not set(words) <= {loss, penalty, name}:
             continue
-        X, y = dataset(name)
-        optimum = sg.fit(X, y, loss, penalty).objective
-        ours = seconds(partial(sg.fit, X, y, loss, penalty))
-        theirs, peer = fastest_peer(X, y, loss, penalty, optimum)
+        theirs, ours, peer = fastest_peer(*dataset(name), loss, penalty)
         ratios.append(theirs / ours)
         cell = f"{loss} {penalty} {name}"
         print(
@@ -111,16 +111,17 @@ def compare(words):
 
 
 def scaling():
-    tables = [dataset(f"{n}x50") for n in (5_000, 50_000, 500_000)]
-    print(f"{'ms at 50 columns':18}{'5,000':>8}{'50,000':>8}{'500,000':>9}  peak memory / data")
+    sizes = 5_000, 50_000, 500_000, 2_000_000
+    tables = [dataset(f"{n}x50") for n in sizes]
+    print("ms at 50 columns  ", *(f"{n:9,}" for n in sizes), " peak memory / data at 500,000")
     for loss, penalty in CELLS:
-        sg.fit(*tables[0], loss, penalty)
-        times = [1e3 * seconds(partial(sg.fit, *table, loss, penalty)) for table in tables]
+        runs = [partial(sg.fit, *table, loss, penalty) for table in tables]
+        times = [min(seconds(run)[0] for _ in range(3)) for run in runs]
         tracemalloc.start()
-        sg.fit(*tables[-1], loss, penalty)
-        peak = 1 + tracemalloc.get_traced_memory()[1] / tables[-1][0].nbytes  # With the data.
+        runs[2]()
+        peak = 1 + tracemalloc.get_traced_memory()[1] / tables[2][0].nbytes  # With the data.
         tracemalloc.stop()
-        print(f"{loss + ' ' + penalty:18}{times[0]:8.0f}{times[1]:8.0f}{times[2]:9.0f}  {peak:.1f}")
+        print(f"{loss + ' ' + penalty:18}", *(f"{1e3 * t:9.0f}" for t in times), f" {peak:.1f}")
 
 
 def certified(count=20_000):
