@@ -11,6 +11,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 
 def pytest_configure(config):
     """Make every property repeatable, unless a seed or a Hypothesis profile is asked for."""
+    os.environ.pop("PYTEST_ADDOPTS", None)  # Some tests start a pytest of their own.
     if config.getoption("--hypothesis-profile") is None:
         repeatable = config.getoption("--hypothesis-seed") is None
         settings.register_profile(

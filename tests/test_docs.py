@@ -25,7 +25,6 @@ def run_commands(block):
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "COLUMNS": "100",
         "PYTHONIOENCODING": "utf-8",
-        "PYTEST_ADDOPTS": "",
     }
     for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
         done = subprocess.run(
