@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from surrogate.course.sandbox import obstacle
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OPTIONAL = ("sklearn", "pandas", "torch", "jax", "optax", "dask", "distributed")
@@ -59,6 +61,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     for package in OPTIONAL:
         if re.search(rf"(import|from) {package}\b", text) and not find_spec(package):
             pytest.skip(f"the page uses {package}")
+    if page.name == "teaching.md" and (cause := obstacle("bubblewrap")):
+        pytest.skip(f"the page grades in a sandbox, but {cause}")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     run_page(text)

@@ -54,10 +54,10 @@ def polish(
     return Solution(theta, alpha / problem.weight, settled=False)
 
 
-def repolish(problem: Problem, start: Solution) -> Solution:
-    """Solve a problem on the pattern of a neighbouring problem's solution."""
+def repolish(problem: Problem, start: Solution, places: Indices | None = None) -> Solution:
+    """Solve a problem on the pattern of a neighbouring solution, or with its rows in `places`."""
     curve, margins = problem.curve, problem.A.dot(start.theta)
-    places = curve.places(margins, 1e-9)
+    places = curve.places(margins, 1e-9) if places is None else places
     signs = np.sign(start.theta) * (problem.l1 > 0)
     rates = -curve.jet(margins)[1] if start.rates is None else start.rates
     problem, scale = equilibrate(problem)

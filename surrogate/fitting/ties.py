@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf
 
 from surrogate.fitting.data import Array, Indices, Mask
+from surrogate.fitting.polish import repolish
 from surrogate.fitting.problem import Problem, Solution, largest
 
 NEAR = 1e-11
@@ -15,6 +16,8 @@ def break_ties(problem: Problem, solution: Solution) -> Solution:
     theta, rates, settled = solution
     if not settled and np.count_nonzero(theta) > 2 * len(problem.A) + 200:
         return solution  # It is far from a vertex, and unlikely to be certified.
+    if settled and problem.has_l2 and not problem.curve.smooth:
+        theta, rates, settled = _without_idle_rows(problem, solution)
     theta = _without_noise(problem, theta, rates)
     curve, sparse = problem.curve, problem.has_l1 and not problem.has_l2
     if not curve.has_straight:
@@ -23,6 +26,25 @@ def break_ties(problem: Problem, solution: Solution) -> Solution:
     if not problem.has_l2 and (vertex := _vertex(problem, theta, places)) is not theta:
         theta, places = vertex, curve.places(problem.A.dot(vertex), NEAR)
     return Solution(_middle_intercept(problem, theta, places), rates, settled)
+
+
+def _without_idle_rows(problem: Problem, solution: Solution) -> Solution:
+    """Solve again without the rows on a kink whose multipliers are all but at an end of its range.
+
+    Holding such a row is needless, and it leaves noise where a multiplier or β should be zero.
+    """
+    curve, rates = problem.curve, solution.rates
+    if rates is None:
+        return solution
+    near = 1e-7 * largest(np.abs(rates))
+    distance = np.abs(rates + np.concatenate((curve.left, curve.right))[:, None])
+    if not np.count_nonzero(distance[distance < near]):
+        return solution
+    places = curve.places(problem.A.dot(solution.theta), NEAR)
+    held, (lowest, highest) = places & 1, curve.limits[2:].take(places, axis=1)
+    places += held * (-rates > highest - near) - held * (-rates < lowest + near)
+    found = repolish(problem, solution, places)
+    return found if found.settled else solution
 
 
 def _without_noise(problem: Problem, theta: Array, rates: Array | None) -> Array:

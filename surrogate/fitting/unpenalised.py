@@ -24,7 +24,7 @@ def spanning_columns(A: Array, factors: Array, centre: Array) -> tuple[Indices, 
     scaled = triangle[1:, 1:] / np.maximum(size, 1e-300)
     factor, order = qr(scaled, mode="r", pivoting=True, check_finite=False)
     order = order[: np.count_nonzero(np.abs(factor.diagonal()) > 64 * ROUNDOFF)]
-    rank, columns = len(order), np.append(0, order + 1)
+    rank, columns = len(order), np.insert(order.astype(np.intp) + 1, 0, 0)
     square = np.zeros((rank + 1, rank + 1))
     square[0], square[1:, 1:] = triangle[0, columns], factor[:rank, :rank] * size[order]
     return columns, dtrtri(square)[0]

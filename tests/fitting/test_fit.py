@@ -233,3 +233,13 @@ def test_ties_in_small_integers_leave_no_noise_under_l2(seed):
     assert fit.beta.nonzero()[0].tolist() == exact.beta.nonzero()[0].tolist()
     assert fit.beta0 == pytest.approx(float(exact.beta0), abs=1e-12)
     assert (abs(fit.alpha[fit.support]) > 1e-12).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tied_rows_leave_no_noise_in_the_multipliers(seed):
+    rng = np.random.default_rng(seed)
+    tied = [(rng.integers(-2, 3, 6), [-1, 1, *rng.choice([-1, 1], 4)]) for _ in range(200)]
+    for x, y in [([-2, 0, 0, 2, 2, -2], [-1, 1, -1, 1, 1, 1]), *tied]:
+        fit = sg.fit(x, y, "hinge", "l2", 1)
+        assert abs(fit.alpha @ y) <= 1e-14
+        assert fit.alpha[fit.support].min() > 1e-9
