@@ -22,6 +22,8 @@ Assume = Annotated[
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter.")
 ]
+_BETWEEN_SETTINGS = re.compile(r",(?=\s*\w+\s*=)")
+"""A comma before another NAME=, unlike the one in a=max(2, 1)."""
 
 
 def read_losses(
@@ -35,7 +37,7 @@ def read_losses(
         if re.match(r"--[a-zA-Z]{2}[\w-]*(=|$)", text):
             raise SurrogateError(f"{text} is not an option of this command; see --help.")
     values = {}
-    for setting in re.split(r",(?=\s*\w+\s*=)", ",".join(settings)) if settings else ():
+    for setting in (part for text in settings or () for part in _BETWEEN_SETTINGS.split(text)):
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not (name and equals and value):
             raise SurrogateError(f"--set {setting} has no NAME=VALUE; write it as --set a=2.")

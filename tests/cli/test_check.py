@@ -101,6 +101,7 @@ def test_parameters_are_declared_or_set():
         (["hinge", "--jsno"], "--help"),
         (["hinge", "--require", "convx"], "did you mean convex"),
         (["hinge", "--set", "a=1"], "leave it out"),
+        (["a*m + b", "--set", "a=1", "--set", "b"], "--set b has no NAME=VALUE"),
         (["a*m", "--assume", "a > 0", "--set", "a=-1"], "breaks the assumption"),
         (["hinge", "squared", "--certificate", "proof.json"], "one loss"),
         (["hinge", "--certificate", "no/such/folder/proof.json"], "Cannot write"),
